@@ -1,0 +1,1 @@
+"""The engines. Nothing here prints, touches a terminal or imports ubtui."""

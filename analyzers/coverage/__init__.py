@@ -1,0 +1,1 @@
+"""Coverage reports: reading them, matching their paths and scoring a function's body."""

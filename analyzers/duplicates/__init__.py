@@ -1,0 +1,1 @@
+"""Functions with the same structure."""

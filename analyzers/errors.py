@@ -1,0 +1,36 @@
+"""Failures that users can act on."""
+
+from typing import NamedTuple
+
+
+class UbtuiError(Exception):
+    """The message names the cause and, where there is one, the next step."""
+
+
+class UsageError(UbtuiError):
+    """A flag, path or setting is wrong."""
+
+
+class MeasureError(UbtuiError):
+    """Something could not be measured."""
+
+    def __init__(self, message: str, *, fix: str | None = None, output: str = "") -> None:
+        super().__init__(message)
+        self.fix = fix
+        self.output = output
+
+
+class Cancelled(Exception):
+    """A newer save, or the user, made the running work pointless."""
+
+
+class Problem(NamedTuple):
+    """What could not be measured, and why."""
+
+    engine: str  # "source", "tests", "coverage", "mutation", "triage", "watcher", ...
+    message: str
+    file: str | None = None
+    line: int | None = None
+    fix: str | None = None  # A command that mends it.
+    output: str = ""
+    blocking: bool = True  # False for a notice that leaves every result complete.

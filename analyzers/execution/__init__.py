@@ -1,0 +1,1 @@
+"""Running a project's commands without harm: private copies and supervised processes."""

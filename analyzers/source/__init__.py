@@ -1,0 +1,1 @@
+"""Finding source files and reading each one, once, into the facts that every engine uses."""

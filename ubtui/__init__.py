@@ -1,0 +1,1 @@
+"""Live CRAP scores, duplicate code and surviving mutants."""
