@@ -24,6 +24,10 @@ class Cancelled(Exception):
     """A newer save, or the user, made the running work pointless."""
 
 
+class Outdated(Cancelled):
+    """A file is no longer as it was when the work began."""
+
+
 class Problem(NamedTuple):
     """What could not be measured, and why."""
 

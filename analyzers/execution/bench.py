@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from analyzers.execution.process import Cancellation, Command, Finished, run
+from analyzers.execution.workcopy import WorkCopy, remove
 
 # A snapshot library that is set to update would accept whatever a mutant prints.
 _COMPARE_SNAPSHOTS_ONLY = {
@@ -23,6 +24,24 @@ class Bench:
     temporary: Path  # TMPDIR of the tests; emptied when the copy is repaired.
     scratch: Path  # For a toolchain's reports and build caches; kept from run to run.
     cancel: Cancellation = field(default_factory=Cancellation)
+    copier: WorkCopy | None = None  # None where the tests run in a folder that ubtui did not make.
+
+    @property
+    def files(self) -> WorkCopy:
+        assert self.copier is not None
+        return self.copier
+
+    def restore(self) -> None:
+        """Undo whatever the tests did."""
+        self.files.repair()
+        self.tidy()
+
+    def tidy(self, keep: frozenset[str] = frozenset()) -> None:
+        """Empty the temporary folder."""
+        self.temporary.mkdir(exist_ok=True)
+        for leftover in self.temporary.iterdir():
+            if leftover.name not in keep:
+                remove(leftover)
 
     def isolate(self, command: Command) -> Command:
         env = {"TMPDIR": str(self.temporary), "UBTUI_WORKER": str(self.index), **_COMPARE_SNAPSHOTS_ONLY}

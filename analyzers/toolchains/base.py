@@ -55,6 +55,8 @@ class Suite(ABC):
     runner: str  # As users know it: "pytest", "vitest", "go test".
     # Names of folders that hold build output. A work copy keeps its own, warm, and they are never inputs.
     build_folders: frozenset[str] = frozenset()
+    # Whether the plain route may call a line uncovered on the coverage tool's word, and not run its mutants.
+    mutates_by_coverage = True
 
     def __init__(self, root: Path, directory: str, sources: Sequence[str], options: SuiteOptions) -> None:
         self.root = root
@@ -85,6 +87,14 @@ class Suite(ABC):
     @abstractmethod
     def read_run(self, bench: Bench, finished: Finished) -> SuiteRun:
         """What `test_command` showed."""
+
+    def shell_environment(self, bench: Bench) -> Mapping[str, str]:
+        """What a command of the user's own needs, so that it tests the copy and not the original."""
+        return {}
+
+    def read_shell_run(self, bench: Bench, finished: Finished) -> SuiteRun | None:
+        """What the user's own test command showed, where more can be known than its exit status."""
+        return None
 
     def is_built(self, bench: Bench, file: str, line: int) -> bool:
         """False for code that this configuration leaves out. Asked after the control run."""

@@ -1,6 +1,6 @@
 """What a front end asks the workspace to measure."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import NamedTuple
 
 from analyzers.mutation.model import Mutant
@@ -13,6 +13,7 @@ class Request(NamedTuple):
     judge: bool = False  # Run the mutants that have no verdict.
     rerun: bool = False  # Distrust stored verdicts.
     wanted: Callable[[Mutant], bool] | None = None  # Others are left out of the view and not run.
+    reached_by: Collection[str] = ()  # Changed test files: what they reach, or used to kill, is wanted too.
 
 
 EVERYTHING = Request(duplicates=True, coverage=True, mutants=True, judge=True)

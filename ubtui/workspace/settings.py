@@ -19,6 +19,9 @@ class Settings:
     duplicate_threshold: float = 0.8
     min_lines: int = 4
     min_nodes: int = 20
+    max_survived: int = 0
+    max_uncovered: int = 0
+    gates: tuple[str, ...] = ()  # Empty means all.
 
     coverage: Literal["run", "existing", "none"] = "run"
     coverage_command: str | None = None
@@ -31,6 +34,7 @@ class Settings:
     operators: OperatorSet = "standard"
     route: Literal["fast", "plain"] = "fast"
     max_workers: int | None = None  # None means one per core.
+    scheduler: str | None = None  # The address of a Dask scheduler.
     timeout_factor: float = 10.0
     memory_limit_mb: int = 2048  # For one test run.
 

@@ -1,0 +1,54 @@
+"""Hands mutants to the benches, the ones that the user is looking at first."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Iterable, Sequence
+
+from analyzers.execution.bench import Bench
+from analyzers.execution.workshop import on_each
+from analyzers.mutation.model import Mutant
+
+Rank = Callable[[Mutant], tuple[float, ...]]
+
+
+class Backlog:
+    """The mutants still to be judged. Safe across threads."""
+
+    def __init__(self, rank: Rank) -> None:
+        self._rank = rank
+        self._lock = threading.Lock()
+        self._waiting: dict[str, Mutant] = {}
+        self._order: list[str] | None = None
+
+    def add(self, mutants: Iterable[Mutant]) -> None:
+        with self._lock:
+            self._waiting.update((mutant.id, mutant) for mutant in mutants)
+            self._order = None
+
+    def reorder(self) -> None:
+        """The ranks have changed. The next `take` pays for the sorting, not the caller."""
+        with self._lock:
+            self._order = None
+
+    def take(self) -> Mutant | None:
+        with self._lock:
+            if self._order is None:
+                self._order = [mutant.id for mutant in sorted(self._waiting.values(), key=self._rank)][::-1]
+            return self._waiting.pop(self._order.pop()) if self._order else None
+
+
+def work_through(backlog: Backlog, benches: Sequence[Bench], judge: Callable[[Mutant, Bench], None]) -> None:
+    """Returns when the backlog is empty. One bench's failure stops the others after their current mutant."""
+    failed = threading.Event()
+
+    def work(bench: Bench) -> None:
+        try:
+            while not failed.is_set() and (mutant := backlog.take()):
+                bench.cancel.check()
+                judge(mutant, bench)
+        except BaseException:
+            failed.set()
+            raise
+
+    on_each(benches, work)

@@ -1,0 +1,71 @@
+"""Runs one suite's pending mutants, and shows each verdict and the time left."""
+
+from __future__ import annotations
+
+import itertools
+import time
+from collections.abc import Collection, Sequence
+from typing import TYPE_CHECKING
+
+from analyzers.errors import MeasureError
+from analyzers.mutation.scheduler import Backlog, work_through
+from ubtui.workspace.view import Progress
+
+if TYPE_CHECKING:
+    from analyzers.execution.bench import Bench
+    from analyzers.execution.process import Cancellation
+    from analyzers.execution.tree import Tree
+    from analyzers.execution.workshop import Workshop
+    from analyzers.mutation.model import Mutant
+    from ubtui.workspace.suite_pass import SuitePass
+    from ubtui.workspace.workspace import Workspace
+
+_ESTIMATE_AFTER = 5
+
+
+class Judging:
+    def __init__(self, workspace: Workspace, current: SuitePass, passes: Sequence[SuitePass]) -> None:
+        self.backlog = Backlog(workspace.attention.rank)
+        self._workspace = workspace
+        self._current = current
+        self._others = sum(len(other.pending) for other in passes if other is not current)
+        self._count = itertools.count(1)
+        self._total = 0
+        self._started = time.monotonic()
+
+    def run(self, workshop: Workshop, tree: Tree, cancel: Cancellation) -> None:
+        campaign = self._current.campaign
+        assert campaign.control
+        waiting, self._current.pending = self._current.pending, []
+        try:
+            while waiting:
+                self._add(waiting)
+                self._show_progress(0)
+                benches = workshop.benches(tree, cancel, min(campaign.control.workers, len(waiting)))
+                work_through(self.backlog, benches, self._judge)
+                waiting = campaign.void_flaky_kills(self._current.mutants)
+        except MeasureError as error:
+            self._current.fail(error)
+        self._current.show_problems()
+
+    def run_again(self, mutant_ids: Collection[str]) -> set[str]:
+        """Put these in the running queue. Returns the ones that belong to this suite."""
+        mutants = [mutant for mutant in self._current.mutants if mutant.id in mutant_ids]
+        self._add(mutants)
+        return {mutant.id for mutant in mutants}
+
+    def _add(self, mutants: Sequence[Mutant]) -> None:
+        self._total += len(mutants)
+        self.backlog.add(mutants)
+
+    def _judge(self, mutant: Mutant, bench: Bench) -> None:
+        verdict = self._current.campaign.judge(mutant, bench)
+        self._workspace.attention.unkilled.discard(mutant.id)
+        self._current.show_verdicts([(mutant, verdict)])
+        self._show_progress(next(self._count))
+
+    def _show_progress(self, done: int) -> None:
+        total = self._total + self._others
+        left = (time.monotonic() - self._started) / done * (total - done) if done >= _ESTIMATE_AFTER else None
+        self._workspace.board.set(progress=Progress("running mutants", done, total, left))
+        self._workspace.board.publish()

@@ -1,0 +1,222 @@
+"""One suite, taken from what is stored to the list of mutants that must run, with each step shown."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from typing import TYPE_CHECKING
+
+from analyzers.errors import MeasureError, Problem
+from analyzers.languages import language_of
+from analyzers.mutation.model import Mutant, Status, Verdict
+from analyzers.toolchains.base import Outcome, SuiteRun
+from ubtui.workspace.view import Progress, SuiteState, SuiteStatus
+
+if TYPE_CHECKING:
+    from analyzers.source.facts import FileFacts
+
+    from analyzers.coverage.model import FileCoverage
+    from analyzers.mutation.campaign import Campaign
+    from ubtui.workspace.request import Request
+    from ubtui.workspace.workspace import Workspace
+
+_SHOWN_OUTPUT = 20_000
+
+
+class SuitePass:
+    def __init__(
+        self,
+        workspace: Workspace,
+        key: str,
+        campaign: Campaign,
+        files: Mapping[str, FileFacts],
+        request: Request,
+        own_reports: Mapping[str, FileCoverage] | None,
+    ) -> None:
+        self.campaign = campaign
+        self.mutants: list[Mutant] = []  # Wanted, and not ignored.
+        self.pending: list[Mutant] = []
+        self._workspace = workspace
+        self._board = workspace.board
+        self._key = key
+        self._files = files
+        self._request = request
+        self._own_reports = own_reports
+        self._problems: list[Problem] = []
+        self._distrusted: frozenset[str] = frozenset()
+        language = campaign.suite.language
+        self._changed_tests = [path for path in request.reached_by if language_of(path) in (language, None)]
+
+    def show_stored(self, distrusted: Collection[str]) -> None:
+        """What is known before anything runs."""
+        self._show_tests()
+        if self._request.mutants:
+            self._list_mutants()
+            dropped = (mutant.id for mutant in self.mutants if self._request.rerun or mutant.id in distrusted)
+            self._distrusted = frozenset(dropped)
+            # Most verdicts outlive a save, so a live screen marks only those that prove to be in doubt.
+            self._show_standing(doubt_others=not self.campaign.was_prepared)
+        self._board.publish()
+
+    def urgency(self) -> tuple[float, ...]:
+        return min(map(self._workspace.attention.rank, self.pending), default=(0,))
+
+    def run_tests(self) -> None:
+        """Leaves in `pending` only what `campaign.judge` must run."""
+        try:
+            self._measure_coverage()
+            if self._request.judge and (self.pending or self._changed_tests):
+                self._prepare()
+        except MeasureError as error:
+            self.fail(error)
+        else:
+            self._show_tests()
+        if self._request.mutants and not (self._request.judge and self.campaign.is_prepared):
+            self._show_standing()
+            self.pending = []
+        self._board.publish()
+
+    def fail(self, error: MeasureError) -> None:
+        self._problems.append(Problem("tests", str(error), fix=error.fix, output=error.output))
+        self._set_status(SuiteState.UNMEASURED, SuiteRun(Outcome.ERROR, output=error.output))
+        self._show_coverage(str(error))
+        self.show_problems()
+        self.pending = []
+
+    def show_verdicts(self, judged: Iterable[tuple[Mutant, Verdict]], *, stale: bool = False) -> None:
+        by_file: dict[str, dict[str, Verdict]] = defaultdict(dict)
+        for mutant, verdict in judged:
+            by_file[mutant.file][mutant.id] = verdict
+        for path, verdicts in by_file.items():
+            self._board.set_verdicts(self._files[path], verdicts, stale=stale)
+
+    def show_problems(self) -> None:
+        self._board.set_problems(
+            self._key, (*self._test_problems(), *self._problems, *self.campaign.problems)
+        )
+
+    def _list_mutants(self) -> None:
+        request, campaign = self._request, self.campaign
+        wanted = request.wanted
+        if wanted and self._changed_tests and campaign.is_prepared:
+            wanted = self._is_wanted_or_touched
+        listed = (self._workspace.list_mutants(facts, wanted) for facts in self._files.values())
+        self.mutants = [mutant for mutants in listed for mutant in mutants]
+
+    def _is_wanted_or_touched(self, mutant: Mutant) -> bool:
+        assert self._request.wanted
+        return self._request.wanted(mutant) or self.campaign.is_touched_by(mutant, self._changed_tests)
+
+    def _show_standing(self, *, doubt_others: bool = True) -> None:
+        standing = self.campaign.standing([m for m in self.mutants if m.id not in self._distrusted])
+        self.pending = [mutant for mutant in self.mutants if mutant.id not in standing]
+        self.show_verdicts((mutant, standing[mutant.id]) for mutant in self.mutants if mutant.id in standing)
+        earlier = [(m, row.verdict) for m in self.pending if (row := self.campaign.verdicts.get(m))]
+        self._workspace.attention.unkilled.update(
+            mutant.id for mutant, verdict in earlier if verdict.status in (Status.SURVIVED, Status.UNCOVERED)
+        )
+        if doubt_others:
+            self.show_verdicts(earlier, stale=True)
+
+    def _measure_coverage(self) -> None:
+        campaign, settings = self.campaign, self._workspace.settings
+        wanted = campaign.job.wants_coverage
+        # Coverage saves the plain route from running the mutants of lines that no test reaches.
+        helps = (
+            self._request.judge and self.pending and settings.coverage == "run" and self._own_reports is None
+        )
+        helps = helps and campaign.suite.mutates_by_coverage and not campaign.route.finds_uncovered
+        if (wanted or helps) and not (campaign.control and campaign.control.coverage is not None):
+            self._announce()
+            try:
+                campaign.measure_coverage()
+            except MeasureError as error:
+                if not self._request.judge:
+                    raise
+                problem = Problem("coverage", str(error), fix=error.fix, output=error.output, blocking=wanted)
+                self._problems.append(problem)
+            self._show_tests()
+
+    def _prepare(self) -> None:
+        campaign = self.campaign
+        if campaign.control and not campaign.can_judge:
+            return
+        if not campaign.is_prepared:
+            measured = (
+                campaign.control.coverage if campaign.control and campaign.suite.mutates_by_coverage else None
+            )
+            campaign.job = campaign.job._replace(known_coverage=self._own_reports or measured or {})
+            self._announce()
+            campaign.prepare()
+        if campaign.is_prepared:
+            operators = self._workspace.settings.operators
+            campaign.carry_over(
+                [mutant for facts in self._files.values() for mutant in facts.mutants(operators)]
+            )
+            self._list_mutants()
+            self._show_standing()
+            foreseen = campaign.foresee(self.pending)
+            self.show_verdicts(
+                (mutant, foreseen[mutant.id]) for mutant in self.pending if mutant.id in foreseen
+            )
+            self.pending = [mutant for mutant in self.pending if mutant.id not in foreseen]
+
+    def _announce(self) -> None:
+        self._set_status(SuiteState.RUNNING, SuiteRun(Outcome.PASSED))
+        self._board.set(progress=Progress("running tests"))
+        self._board.publish()
+
+    def _show_tests(self) -> None:
+        control = self.campaign.control
+        if control is None:
+            self._set_status(SuiteState.WAITING, SuiteRun(Outcome.PASSED))
+        else:
+            self._set_status(_state_of(control.run), control.run, control.seconds)
+            self.show_problems()
+        causes = [problem.message for problem in (*self._test_problems(), *self._problems)]
+        if control or causes:
+            self._show_coverage(next(iter(causes), None))
+
+    def _show_coverage(self, cause: str | None) -> None:
+        control = self.campaign.control
+        if not self.campaign.job.wants_coverage or not (cause or (control and control.coverage is not None)):
+            return
+        # What a failing suite covers says little, and must not pass a gate.
+        usable = control and (self.campaign.can_judge or control.run.count == 0)
+        reports = (control.coverage if control and usable else None) or {}
+        for path, facts in self._files.items():
+            unmeasured = (
+                None if path in reports else cause or "The coverage tool reported nothing for this file."
+            )
+            self._board.set_coverage(facts, reports.get(path), unmeasured)
+
+    def _test_problems(self) -> list[Problem]:
+        control, name = self.campaign.control, self.campaign.suite.name
+        if control is None or control.run.outcome is Outcome.PASSED:
+            return []
+        run = control.run
+        failed = ", ".join(run.failed[:3]) + (
+            f" and {len(run.failed) - 3} more" if len(run.failed) > 3 else ""
+        )
+        if self.campaign.can_judge:
+            return [Problem("tests", f"Carrying on without failing tests: {failed}.", blocking=False)]
+        message = {
+            SuiteState.FAILED: f"Tests fail with no mutant applied ({name}){f': {failed}' if failed else ''}.",
+            SuiteState.NO_TESTS: f"{name} found no tests.",
+            SuiteState.UNMEASURED: f"{name} ended without a test result.",
+        }[_state_of(run)]
+        if run.outcome is Outcome.DID_NOT_BUILD:
+            message = f"The project does not build ({name})."
+        return [Problem("tests", message, output=run.output[-_SHOWN_OUTPUT:])]
+
+    def _set_status(self, state: SuiteState, run: SuiteRun, seconds: float | None = None) -> None:
+        suite = self.campaign.suite
+        output = run.output[-_SHOWN_OUTPUT:]
+        status = SuiteStatus(suite.name, suite.language, state, run.count, seconds, run.failed, output)
+        self._board.set_suite(self._key, status)
+
+
+def _state_of(run: SuiteRun) -> SuiteState:
+    if run.outcome is Outcome.ERROR:
+        return SuiteState.NO_TESTS if run.count == 0 else SuiteState.UNMEASURED
+    return SuiteState.PASSED if run.outcome is Outcome.PASSED else SuiteState.FAILED
