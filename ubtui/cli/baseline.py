@@ -1,0 +1,47 @@
+"""`ubtui baseline`"""
+
+from collections.abc import Iterator
+from typing import Any
+
+import click
+
+from analyzers.errors import MeasureError
+from ubtui.cli import options as flags
+from ubtui.cli import output
+from ubtui.cli.surveying import WatchedSurvey
+from ubtui.gates.baseline import BASELINE_FILE, Baseline
+from ubtui.gates.model import Exit
+from ubtui.gates.run import run_gates
+from ubtui.reports.figures import count
+from ubtui.reports.text import describe_problem
+
+
+@click.command("baseline")
+@flags.switch("--tighten", help="Only drop or lower what has improved; accept nothing new.")
+@click.option("--gate", "gates", multiple=True, metavar="NAME", help="Only this gate. Repeatable.")
+@flags.measuring
+def command(tighten: bool | None, **options: Any) -> int:
+    """Accept today's findings, so that `check` fails only on new or worse ones.
+
+    Writes ubtui-baseline.json, which belongs in version control.
+    """
+    settings = flags.settings_from(options)
+    before = Baseline.read(settings.root)
+    results = []
+    with WatchedSurvey(options, settings) as survey:
+        for result, _ in run_gates(survey):
+            if result.status == "unmeasured":
+                output.warn(line for problem in result.problems for line in describe_problem(problem))
+                raise MeasureError(f"The {result.name} gate was not measured, so no baseline was written.")
+            results.append(result)
+    after = before.recording(results, tighten=bool(tighten))
+    after.write()
+    output.show(_summary([result.name for result in results], before, after))
+    return Exit.PASSED
+
+
+def _summary(gates: list[str], before: Baseline, after: Baseline) -> Iterator[str]:
+    for gate in gates:
+        was, now = (sum(entry.gate == gate for entry in baseline.entries) for baseline in (before, after))
+        yield f"{gate:11} {count(now, 'finding')}" + f" (was {was})" * bool(before.entries and was != now)
+    yield f"Wrote {BASELINE_FILE}. Commit it."

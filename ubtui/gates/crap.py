@@ -1,0 +1,71 @@
+"""No function at or over the CRAP limit."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import TYPE_CHECKING
+
+from analyzers.crap import Risk
+from analyzers.errors import Problem
+from ubtui.gates.model import Finding, Gate, Part, Place
+from ubtui.gates.suites import unusable_suites
+from ubtui.reports.figures import count, percent, risks_of
+from ubtui.workspace.request import Request
+from ubtui.workspace.view import View
+
+if TYPE_CHECKING:
+    from ubtui.gates.survey import Survey
+
+
+def over_the_limit(view: View, survey: Survey) -> Iterator[Finding]:
+    limit = survey.settings.crap_limit
+    for risk in risks_of(view):
+        if risk.crap is not None and risk.crap >= limit and not survey.workspace.triage.accepts_risk(risk):
+            yield _finding(risk, risk.crap, limit)
+
+
+def without_coverage(view: View) -> Iterator[Problem]:
+    yield from unusable_suites(view)
+    risks = risks_of(view)
+    if unscored := [risk.unit for risk in risks if risk.coverage is None]:
+        cause = view.files[unscored[0].file].unmeasured or "Coverage was not measured."
+        yield Problem(
+            "coverage", f"No score for {count(len(unscored), 'function')}. {cause}", unscored[0].file
+        )
+    if outdated := [risk.unit for risk in risks if risk.stale]:
+        yield Problem("coverage", "The coverage report is older than the source.", outdated[0].file)
+
+
+def _finding(risk: Risk, score: float, limit: float) -> Finding:
+    unit = risk.unit
+    return Finding(
+        "crap",
+        Place(unit.file, unit.line, unit.end_line),
+        f"{unit.key} has CRAP {score:.1f}: complexity {unit.complexity}, {percent(risk.coverage)} covered",
+        _next_step(risk, limit),
+        (Part(unit.file, unit.key, unit.digest),),
+        score,
+        details={
+            "function": unit.key,
+            "complexity": unit.complexity,
+            "coverage": risk.coverage,
+            "crap": score,
+        },
+    )
+
+
+def _next_step(risk: Risk, limit: float) -> str:
+    untested = f"the code that no test runs (line {_ranges(risk.uncovered_lines)})"
+    if risk.unit.complexity < limit:
+        return f"Test {untested if risk.uncovered_lines else 'its other branches'} to get under {limit:g}."
+    split = f"Split it: no amount of testing gets complexity {risk.unit.complexity} under {limit:g}."
+    return f"{split} First test {untested}." if risk.uncovered_lines else split
+
+
+def _ranges(lines: Sequence[int]) -> str:
+    runs = [[line for _, line in run] for _, run in groupby(enumerate(lines), lambda at: at[1] - at[0])]
+    return ", ".join(f"{run[0]}-{run[-1]}" if run[1:] else str(run[0]) for run in runs)
+
+
+GATE = Gate("crap", Request(coverage=True), over_the_limit, without_coverage)

@@ -1,0 +1,47 @@
+"""No two functions with the same structure."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from analyzers.duplicates.model import Form, Group
+from ubtui.gates.model import Finding, Gate, Part, Place
+from ubtui.reports.figures import similarity
+from ubtui.workspace.request import Request
+from ubtui.workspace.view import View
+
+if TYPE_CHECKING:
+    from ubtui.gates.survey import Survey
+
+_COPIES_NAMED = 3
+
+
+def copies(view: View, survey: Survey) -> Iterator[Finding]:
+    for group in view.duplicates or ():
+        if not survey.workspace.triage.accepts_group(group):
+            # Point at the copy that the user is working on.
+            yield _finding(group, next(filter(survey.selection.holds, group.forms), group.forms[0]))
+
+
+def _finding(group: Group, first: Form) -> Finding:
+    others = [form for form in group.forms if form != first]
+    named = ", ".join(f"{form.key} ({form.file}:{form.line})" for form in others[:_COPIES_NAMED])
+    more = f" and {len(others) - _COPIES_NAMED} more" if others[_COPIES_NAMED:] else ""
+    return Finding(
+        "duplicate",
+        _place(first),
+        f"{first.key} duplicates {named}{more}, score {similarity(group.score)}",
+        "Keep one copy and pass in what differs.",
+        tuple(Part(form.file, form.key, form.shape) for form in group.forms),
+        round(group.score, 4),
+        tuple(map(_place, others)),
+        {"function": first.key, "score": group.score},
+    )
+
+
+def _place(form: Form) -> Place:
+    return Place(form.file, form.line, form.end_line)
+
+
+GATE = Gate("duplicates", Request(duplicates=True), copies)

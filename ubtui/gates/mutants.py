@@ -1,0 +1,83 @@
+"""No mutant that the tests miss."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from analyzers.errors import Problem
+from analyzers.mutation.model import Status
+from ubtui.gates.model import Exit, Finding, Gate, GateResult, Part, Place
+from ubtui.gates.suites import unusable_suites
+from ubtui.reports.documents import mutant_document
+from ubtui.reports.figures import caught, change, count, mutants_of, tally
+from ubtui.workspace.request import Request
+from ubtui.workspace.settings import Settings
+from ubtui.workspace.view import MutantResult, View
+
+if TYPE_CHECKING:
+    from ubtui.gates.survey import Survey
+
+# A first test for uncovered code is progress even where its mutants then survive.
+_LEVELS = {Status.SURVIVED: 1, Status.UNCOVERED: 2}
+# A function with one loop can honestly have more timeouts than kills.
+_TIMEOUTS_BY_CHANCE = 5
+
+
+def missed(view: View, survey: Survey | None = None) -> Iterator[Finding]:
+    return (_finding(result) for result in mutants_of(view) if result.verdict.status in _LEVELS)
+
+
+def without_verdict(view: View) -> Iterator[Problem]:
+    yield from unusable_suites(view)
+    results = mutants_of(view)
+    if unjudged := [result for result in results if result.verdict.status in (Status.ERROR, Status.PENDING)]:
+        mutant, verdict, _ = unjudged[0]
+        message = f"No verdict for {count(len(unjudged), 'mutant')}. {verdict.reason}"
+        yield Problem("mutation", message.strip(), mutant.file, mutant.line, output=verdict.output)
+    counts = tally(results)
+    timeouts = counts[Status.TIMEOUT]
+    if timeouts > max(_TIMEOUTS_BY_CHANCE, counts[Status.KILLED] + counts[Status.SURVIVED]):
+        advice = "Raise timeout_factor or lower max_workers."
+        yield Problem("mutation", f"Most mutants timed out ({timeouts}), which proves little. {advice}")
+
+
+def mutation_exit_status(result: GateResult, view: View) -> Exit:
+    """Mutator's codes, under which uncovered mutants pass, unless there are no others."""
+    counts = tally(mutants_of(view))
+    if result.status == "unmeasured" and view.files:
+        return Exit.FAILED if any(unusable_suites(view)) else Exit.UNMEASURED
+    nothing_tested = counts[Status.UNCOVERED] and not caught(counts)
+    return Exit.SURVIVED if counts[Status.SURVIVED] or nothing_tested else Exit.PASSED
+
+
+def _within_allowance(findings: Sequence[Finding], settings: Settings) -> bool:
+    rules = Counter(finding.rule for finding in findings)
+    return (
+        rules[Status.SURVIVED] <= settings.max_survived and rules[Status.UNCOVERED] <= settings.max_uncovered
+    )
+
+
+def _finding(result: MutantResult) -> Finding:
+    mutant, verdict, _ = result
+    return Finding(
+        verdict.status.value,
+        Place(mutant.file, mutant.line, mutant.line + mutant.original.count("\n"), mutant.column),
+        f"{verdict.status} in {mutant.function or 'module code'}: {change(mutant)}",
+        _next_step(result),
+        (Part(mutant.file, mutant.signature, mutant.signature),),
+        _LEVELS[verdict.status],
+        details={"function": mutant.function, "mutant": mutant_document(result)},
+    )
+
+
+def _next_step(result: MutantResult) -> str:
+    verdict = result.verdict
+    if verdict.status is Status.UNCOVERED:
+        return "Add a test that runs this line."
+    beside = f", next to {verdict.tests[0]}" if verdict.tests else ""
+    return f"{verdict.reason} Add a test that fails with this change{beside}.".strip()
+
+
+GATE = Gate("mutants", Request(mutants=True, judge=True), missed, without_verdict, _within_allowance)

@@ -1,0 +1,57 @@
+"""Running the gates."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from analyzers.errors import Problem, UsageError
+from ubtui.gates import crap, duplicates, mutants
+from ubtui.gates.baseline import Baseline
+from ubtui.gates.model import Finding, Gate, GateResult
+from ubtui.gates.survey import Survey
+from ubtui.workspace.request import Request
+from ubtui.workspace.settings import Settings
+from ubtui.workspace.view import View
+
+# Cheapest first.
+GATES = (
+    duplicates.GATE,
+    crap.GATE,
+    mutants.GATE,
+)
+
+
+def enabled_gates(settings: Settings) -> list[Gate]:
+    names = [gate.name for gate in GATES]
+    for name in settings.gates:
+        if name not in names:
+            raise UsageError(f"There is no gate {name!r}. The gates are {', '.join(names)}.")
+    return [gate for gate in GATES if not settings.gates or gate.name in settings.gates]
+
+
+def run_gates(survey: Survey, baseline: Baseline | None = None) -> Iterator[tuple[GateResult, View]]:
+    """Each gate's result as soon as it is known, with all that has been measured so far."""
+    request = Request()
+    for gate in enabled_gates(survey.settings):
+        request = Request._make(so_far or needed for so_far, needed in zip(request, gate.needs, strict=True))
+        yield run_gate(gate, survey, request, baseline)
+
+
+def run_gate(
+    gate: Gate, survey: Survey, request: Request | None = None, baseline: Baseline | None = None
+) -> tuple[GateResult, View]:
+    view = survey.measure(request or gate.needs)
+    if not survey.workspace.sources.facts:
+        nothing = Problem("source", f"There are no source files in {survey.settings.root}.")
+        view = replace(view, problems=(*view.problems, nothing))
+    return conclude(gate, tuple(gate.find(view, survey)), view, survey.settings, baseline), view
+
+
+def conclude(
+    gate: Gate, found: Sequence[Finding], view: View, settings: Settings, baseline: Baseline | None = None
+) -> GateResult:
+    new = tuple(finding for finding in found if not (baseline and baseline.accepts(gate.name, finding)))
+    problems = tuple(problem for problem in view.problems if problem.blocking) or tuple(gate.gaps(view))
+    result = GateResult(gate.name, "passed", new, problems, len(found) - len(new))
+    if problems:
+        return result._replace(status="unmeasured")
+    return result if gate.tolerates(new, settings) else result._replace(status="failed")

@@ -1,0 +1,57 @@
+"""As much of EDN as the snapshots use. The libraries take longer to import than a cached run takes in all."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|[\[\]{}]|[^\s,\[\]{}]+', re.DOTALL)
+_CONSTANTS = {"nil": None, "true": True, "false": False}
+_CLOSERS = {"[": "]", "{": "}"}
+_STRINGS = json.JSONDecoder(strict=False)
+
+
+class Keyword(str):
+    """Written with a colon and no quotes."""
+
+
+def record(fields: Mapping[str, object], separator: str = " ") -> str:
+    """A map with keywords for keys."""
+    return "{" + separator.join(f":{key} {scalar(value)}" for key, value in fields.items()) + "}"
+
+
+def scalar(value: object) -> str:
+    if isinstance(value, Keyword):
+        return f":{value}"
+    if isinstance(value, float):
+        digits = f"{value:.12f}".rstrip("0")
+        return digits + "0" * digits.endswith(".")
+    # JSON's numbers and string escapes are all valid EDN.
+    return "nil" if value is None else json.dumps(value)
+
+
+def loads(text: str) -> Any:
+    """Keywords become `Keyword`. Raises ValueError."""
+    values = list(_values(iter(_TOKEN.findall(text)), None))
+    if len(values) != 1:
+        raise ValueError("expected one value")
+    return values[0]
+
+
+def _values(tokens: Iterator[str], closer: str | None) -> Iterator[Any]:
+    for token in tokens:
+        if token == closer:
+            return
+        if token in _CLOSERS:
+            items = list(_values(tokens, _CLOSERS[token]))
+            yield items if token == "[" else dict(zip(items[::2], items[1::2], strict=True))
+        else:
+            yield _atom(token)
+    if closer:
+        raise ValueError(f"missing {closer}")
+
+
+def _atom(token: str) -> Any:
+    if token[0] == ":":
+        return Keyword(token[1:])
+    return _CONSTANTS[token] if token in _CONSTANTS else _STRINGS.decode(token)

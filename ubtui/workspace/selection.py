@@ -1,0 +1,139 @@
+"""The part of the project that a command is about: paths, filters and what changed."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from analyzers.errors import UsageError
+from analyzers.languages import is_test, language_of
+
+if TYPE_CHECKING:
+    from analyzers.duplicates.model import Form
+    from analyzers.source.git import Changes
+    from analyzers.source.model import Unit
+
+_NAME = re.compile(rb"[\w$\x80-\xff]+")
+
+
+@dataclass(frozen=True, slots=True)
+class Selection:
+    """With no arguments, the whole project."""
+
+    paths: tuple[str, ...] = ()  # Files and folders; "" is the root.
+    filters: tuple[str, ...] = ()
+    named: frozenset[str] = frozenset()  # Files asked for by name, which are read even if they are tests.
+    changes: Changes | None = None
+    changed_tests: frozenset[str] = frozenset()
+    # Names that the changed tests mention less than they did, so may no longer reach.
+    dropped_names: frozenset[str] = frozenset()
+    lost_tests: bool = False  # A test file is gone, and nothing says what it used to kill.
+    only_sources_changed: bool = field(default=False, repr=False)
+
+    @property
+    def is_whole(self) -> bool:
+        return not (self.paths or self.filters or self.changes)
+
+    def needs_file(self, path: str) -> bool:
+        """Whether to measure a file. A change to tests or data can affect any of them."""
+        if self.changes and self.only_sources_changed and path not in self.changes.lines:
+            return False
+        return self.names_file(path)
+
+    def names_file(self, path: str) -> bool:
+        under_path = not self.paths or any(_is_within(path, folder) for folder in self.paths)
+        return under_path and (not self.filters or any(text in path for text in self.filters))
+
+    def holds(self, span: Unit | Form) -> bool:
+        return self.holds_lines(span.file, span.line, span.end_line)
+
+    def holds_lines(self, path: str, first: int, last: int) -> bool:
+        if not self.names_file(path):
+            return False
+        if self.changes is None:
+            return True
+        lines = self.changes.lines.get(path, frozenset())
+        return lines is None or not lines.isdisjoint(range(first, last + 1))
+
+    def may_have_lost_tests(self, unit: Unit) -> bool:
+        """What changed tests reach now is known from running them. This is for what they used to reach."""
+        owner = unit.key.partition(".")[0]
+        return not self.dropped_names.isdisjoint(_names(unit.name.encode()) + _names(owner.encode()))
+
+    def check_against(self, sources: Collection[str]) -> None:
+        """A mistyped argument must not pass for a clean result."""
+        for text in self.filters:
+            if not any(text in path for path in sources):
+                raise UsageError(f"{text!r} is not a path under the root, nor part of a source file's path.")
+        if (self.paths or self.filters) and not self.changes and not any(map(self.names_file, sources)):
+            raise UsageError(
+                f"No source files in {', '.join(path or '.' for path in self.paths + self.filters)}."
+            )
+
+
+def select(
+    root: Path,
+    arguments: Sequence[str] = (),
+    *,
+    source_roots: Sequence[str] = (),
+    changed: bool = False,
+    base: str | None = None,
+) -> Selection:
+    """An argument that exists is a path; any other keeps the files whose path contains it."""
+    for folder in source_roots:
+        if not (root / folder).exists():
+            raise UsageError(f"The source root {folder} does not exist.")
+    paths = tuple(_relative(root, name) for name in (*source_roots, *arguments) if (root / name).exists())
+    filters = tuple(name for name in arguments if not (root / name).exists())
+    named = frozenset(path for path in paths if (root / path).is_file())
+    if not (changed or base):
+        return Selection(paths, filters, named)
+
+    from analyzers.source.git import changes
+
+    found = changes(root, base)
+    tests = frozenset(filter(_is_test_code, found.lines))
+    sources = {path for path in found.lines if language_of(path)} - tests
+    return Selection(
+        paths,
+        filters,
+        changes=found,
+        changed_tests=tests,
+        dropped_names=frozenset(name for path in tests for name in _dropped_names(root, found, path)),
+        lost_tests=any(map(_is_test_code, found.deleted)),
+        only_sources_changed=bool(sources) and len(sources) == len(found.lines) + len(found.deleted),
+    )
+
+
+def _is_test_code(path: str) -> bool:
+    return language_of(path) is not None and is_test(path)
+
+
+def _dropped_names(root: Path, changes: Changes, path: str) -> Collection[str]:
+    from analyzers.source.git import file_at
+
+    if changes.revision is None or changes.lines[path] is None or not (root / path).is_file():
+        return ()
+    before = file_at(root, changes.revision, changes.former_names.get(path, path)) or b""
+    return Counter(_names(before)) - Counter(_names((root / path).read_bytes()))
+
+
+def _names(code: bytes) -> list[str]:
+    return [name.decode(errors="replace") for name in _NAME.findall(code)]
+
+
+def _relative(root: Path, name: str) -> str:
+    plain = Path(os.path.normpath(root / name))
+    path = plain if plain.is_relative_to(root) else plain.resolve()
+    if not path.is_relative_to(root):
+        raise UsageError(f"{name} is outside the root {root}. Name another root with --root.")
+    return "/".join(path.relative_to(root).parts)
+
+
+def _is_within(path: str, folder: str) -> bool:
+    return not folder or path == folder or path.startswith(f"{folder}/")
