@@ -1,0 +1,21 @@
+"""What a cart costs. Amounts are in cents."""
+
+BULK_TOTAL = 10_000
+
+
+def subtotal(cart):
+    return sum(item.price * item.quantity for item in cart)
+
+
+def discount(cart, member):
+    """Ten percent off a large order, and five for members."""
+    total = subtotal(cart)
+    if total >= BULK_TOTAL:
+        return total // 10
+    if member and total > 0:
+        return total // 20
+    return 0
+
+
+def amount_due(cart, member=False):
+    return subtotal(cart) - discount(cart, member)

@@ -1,0 +1,176 @@
+"""Mutants, survivors first."""
+
+from collections.abc import Iterable
+from itertools import chain
+
+from analyzers.mutation.model import Mutant, Status, Verdict
+from ubtui.tui.lines import Line, fit, joined, shorten_path, spread, text_of, width_of
+from ubtui.tui.panes.base import Page, Pane
+from ubtui.tui.panes.mutant_detail import STATUS_ROLES, change_in_words, mutant_brief, mutant_page
+from ubtui.tui.scores import percent
+from ubtui.tui.session import Session, Spot
+from ubtui.tui.sheets import why_unmeasured
+from ubtui.workspace.view import FileResults, MutantResult
+
+_RANKS = {status: rank for rank, status in enumerate(STATUS_ROLES)}
+_OPEN = (Status.SURVIVED, Status.UNCOVERED, Status.ERROR)
+_CAUGHT = (Status.KILLED, Status.TIMEOUT)
+
+
+def _place(result: MutantResult) -> tuple[str, int, int]:
+    return result.mutant.file, result.mutant.line, result.mutant.column
+
+
+class MutantsPane(Pane[MutantResult]):
+    name = "mutants"
+    title = "Mutants"
+    weight = 4
+    hints = (
+        "equivalent",
+        "dismiss",
+        "edit",
+        "test",
+        "undo",
+        "reason",
+        "copy",
+        "filter",
+        "all",
+        "changed",
+        "rerun",
+    )
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._last_open: dict[str, Verdict] = {}  # So that undo need not wait for a new verdict.
+        self.orders = {
+            "status": lambda it: (_RANKS[it.verdict.status], *_place(it)),
+            "place": _place,
+            "operator": lambda it: (it.mutant.operator, *_place(it)),
+            "function": lambda it: (it.mutant.function or "", *_place(it)),
+        }
+        self.groups = {
+            "file": lambda it: it.mutant.file,
+            "function": lambda it: f"{it.mutant.file}  {it.mutant.function or '(module)'}",
+            "status": self.standing,
+            "operator": lambda it: it.mutant.operator,
+        }
+
+    def findings(self, part: FileResults) -> dict[str, MutantResult]:
+        """With the decisions as they are this instant, which the view may not have caught up with."""
+        decided = self.session.triage.ignored(
+            [result.mutant for result in part.mutants], self.session.view.files
+        )
+        found = {result.mutant.id: result for result in part.mutants}
+        for id, words in decided.items():
+            found[id] = MutantResult(found[id].mutant, Verdict(Status.IGNORED, reason=words))
+        for id in (self._last_open.keys() & found.keys()) - decided.keys():
+            mutant, verdict, _ = found[id]
+            if verdict.status in (Status.IGNORED, Status.PENDING) and not mutant.suppressed:
+                found[id] = MutantResult(mutant, self._last_open[id], stale=True)
+        return found
+
+    def standing(self, finding: MutantResult) -> str:
+        return finding.verdict.status
+
+    def count(self, finding: MutantResult, step: int) -> None:
+        status = finding.verdict.status
+        self.tally[status] += step
+        if step > 0 and status in _OPEN and not self.session.start.settled:
+            self.session.start.mutants.add(finding.mutant.id)
+
+    def is_listed(self, finding: MutantResult) -> bool:
+        return finding.verdict.status in _OPEN
+
+    def improved(self, old: MutantResult, new: MutantResult | None) -> bool:
+        if new is None or old.verdict.status not in _OPEN:
+            return False
+        if new.verdict.status is Status.IGNORED:
+            self._last_open[old.mutant.id] = old.verdict
+        elif new.verdict.status in _CAUGHT:
+            by = f" by {new.verdict.killed_by}" if new.verdict.killed_by else ""
+            self.session.say([("killed ", "good bold"), (self.named(new), ""), (by, "muted")])
+        return new.verdict.status in _CAUGHT
+
+    def spots(self, finding: MutantResult) -> list[Spot]:
+        mutant = finding.mutant
+        return [Spot(mutant.file, mutant.line, mutant.line + mutant.original.count("\n"), mutant.function)]
+
+    def searchable(self, finding: MutantResult) -> str:
+        mutant, verdict, _ = finding
+        change = f"{mutant.operator} {mutant.original} to {mutant.replacement}"
+        return f"{verdict.status} {mutant.file}:{mutant.line} {mutant.function or ''} {change}"
+
+    def subject(self, finding: MutantResult) -> Mutant | None:
+        status = finding.verdict.status
+        decidable = status in _OPEN or (status is Status.IGNORED and not finding.mutant.suppressed)
+        return finding.mutant if decidable else None
+
+    def tests(self, finding: MutantResult) -> Iterable[str]:
+        own = filter(None, (finding.verdict.killed_by, *finding.verdict.tests))
+        return chain(own, self.session.tests_near(self.spots(finding)[0]))
+
+    def mutant_ids(self, finding: MutantResult) -> list[str]:
+        return [finding.mutant.id]
+
+    def row(self, finding: MutantResult, width: int) -> Line:
+        mutant, verdict, stale = finding
+        room = min(max(width * 3 // 10, 12), 28)
+        place = f"{mutant.file}:{mutant.line}"
+        place = shorten_path(place if len(place) <= room else place.rpartition("/")[2], room)
+        mark = ("~", "muted") if stale else ("+" if self._is_new(finding) else " ", "warn")
+        status = (f"{verdict.status:<10}", "muted" if stale else STATUS_ROLES[verdict.status])
+        line = [mark, status, *fit([(place, "muted")], room + 1), *change_in_words(mutant, width - room - 12)]
+        function = mutant.function or ""
+        return (
+            spread(line, [(function, "muted")], width)
+            if width_of(line) + len(function) + 2 <= width
+            else line
+        )
+
+    def page(self, finding: MutantResult, width: int) -> Page:
+        return mutant_page(self.session, finding, width)
+
+    def brief(self, finding: MutantResult) -> str:
+        return mutant_brief(self.session, finding)
+
+    def summary(self) -> Line:
+        counts = [[(f"{self.tally[it]:,} {it}", STATUS_ROLES[it])] for it in _OPEN if self.tally[it]]
+        caught = sum(self.tally[status] for status in _CAUGHT)
+        return joined(counts, ", ") or ([(f"{caught:,} caught", "good")] if caught else [])
+
+    def total(self) -> float | None:
+        caught = sum(self.tally[status] for status in _CAUGHT)
+        judged = caught + self.tally[Status.SURVIVED] + self.tally[Status.UNCOVERED]
+        return 100 * caught / judged if judged else None
+
+    def headline(self, first: float | None) -> tuple[Line, Line]:
+        score = self.total()
+        if score is None:
+            return [("mutants ", "muted"), ("?", "")], [("mut ", "muted"), ("?", "")]
+        now = (percent(score), "good bold" if score == 100 else "warn bold")
+        was = "" if first is None or percent(first) == now[0] else f"{percent(first)} to "
+        so_far = " so far" if self.tally[Status.PENDING] else ""
+        return [("mutants caught ", "muted"), (was, ""), now, (so_far, "muted")], [("mut ", "muted"), now]
+
+    def why_empty(self) -> str:
+        view, pending = self.session.view, self.tally[Status.PENDING]
+        if view.progress.activity:
+            return f"No survivor so far; {view.progress.activity}…"
+        if pending:
+            return f"{pending:,} not judged. {why_unmeasured(self.session)}"
+        if not self.tally.total():
+            return "Nothing to mutate."
+        return (
+            f"No survivors. {self.session.keys.name('all')} lists the other {self.tally.total():,} mutants."
+        )
+
+    def named(self, finding: MutantResult) -> str:
+        change = text_of(change_in_words(finding.mutant, 40))
+        return f"{super().named(finding)} {change}"
+
+    def _is_new(self, finding: MutantResult) -> bool:
+        session = self.session
+        if session.baseline.revision:
+            return session.is_changed(self.spots(finding)[0])
+        is_open = finding.verdict.status in _OPEN
+        return is_open and session.start.settled and finding.mutant.id not in session.start.mutants
