@@ -21,9 +21,9 @@ from ubtui.reports.text import describe_problem
 @click.option("--gate", "gates", multiple=True, metavar="NAME", help="Only this gate. Repeatable.")
 @flags.measuring
 def command(tighten: bool | None, **options: Any) -> int:
-    """Accept today's findings, so that `check` fails only on new or worse ones.
+    """Accept today's findings; fail on worse ones from now on.
 
-    Writes ubtui-baseline.json, which belongs in version control.
+    `check` then passes what is here today. Writes ubtui-baseline.json, which belongs in version control.
     """
     settings = flags.settings_from(options)
     before = Baseline.read(settings.root)

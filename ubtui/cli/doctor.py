@@ -27,7 +27,7 @@ Section = tuple[str, Sequence[Check]]
 @flags.tests
 @click.option("--format", type=click.Choice(["text", "json"]), default="text", help="What stdout gets.")
 def command(**options: Any) -> int:
-    """Say which tools were found, and how to install those that were not.
+    """Say which tools were found, and how to install the rest.
 
     Runs no test and installs nothing. Exits 4 when something is missing.
     """

@@ -33,6 +33,6 @@ def command(shards: tuple[Path, ...], check: bool | None, **options: Any) -> int
     result = conclude(
         GATE, tuple(missed(view)), view, settings, Baseline.read(settings.root) if check else None
     )
-    lines = list(gate_lines(result) if check else mutation_lines(view, verbose=False))
+    lines = list(gate_lines(result) if check else mutation_lines(view, {}, verbose=False))
     output.publish(Report(settings, view, [result], lambda: lines, lambda: mutate_document(view)), options)
     return exit_status([result]) if check else mutation_exit_status(result, view)

@@ -65,7 +65,7 @@ def _shard(ctx: click.Context, param: click.Parameter, value: str | None) -> tup
 @flags.switch("--verbose", help="List every mutant, with the test that killed it.")
 @output.formats()
 def command(**options: Any) -> int:
-    """Make small changes to the code and list those that no test notices.
+    """List the small changes to the code that no test notices.
 
     Exits 2 when the tests fail unmutated, 3 when a mutant survives, and 4 when one has no verdict.
     """
@@ -77,11 +77,12 @@ def command(**options: Any) -> int:
             return _scan(survey, request, options)
         result, view = run_gate(GATE, survey, request._replace(judge=True, rerun=bool(options["mutate_all"])))
         write_mutation(survey.settings.root, survey.with_every_mutant(), survey.workspace.sources.facts)
+        skipped = extra["skipped"] = _skipped(survey, view)
     report = Report(
         survey.settings,
         view,
         [result],
-        lambda: mutation_lines(view, verbose=bool(options["verbose"])),
+        lambda: mutation_lines(view, skipped, verbose=bool(options["verbose"])),
         lambda: {**mutate_document(view), **extra},
     )
     output.publish(report, options)
@@ -105,6 +106,13 @@ def _request(survey: Survey, options: flags.Options) -> tuple[Request, dict[str,
         extra = {"shard": shard._asdict()}
     ids = {mutant.id for mutant in mutants}
     return request._replace(wanted=lambda mutant: mutant.id in ids), dict(extra)
+
+
+def _skipped(survey: Survey, view: View) -> Counter[str]:
+    """Sites that the operators pass over, by kind. They are known only for whole files."""
+    files = () if survey.selection.changes else view.files
+    facts, operators = survey.workspace.sources.facts, survey.settings.operators
+    return sum((Counter(facts[path].skipped(operators)) for path in files), Counter())
 
 
 def _scan(survey: Survey, request: Request, options: flags.Options) -> int:

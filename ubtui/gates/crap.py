@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 from analyzers.crap import Risk
 from analyzers.errors import Problem
 from ubtui.gates.model import Finding, Gate, Part, Place
-from ubtui.gates.suites import unusable_suites
 from ubtui.reports.figures import count, percent, risks_of
 from ubtui.workspace.request import Request
 from ubtui.workspace.view import View
@@ -19,22 +18,32 @@ if TYPE_CHECKING:
 
 
 def over_the_limit(view: View, survey: Survey) -> Iterator[Finding]:
-    limit = survey.settings.crap_limit
-    for risk in risks_of(view):
-        if risk.crap is not None and risk.crap >= limit and not survey.workspace.triage.accepts_risk(risk):
+    limit, triage = survey.settings.crap_limit, survey.workspace.triage
+    for risk in _gated(view):
+        if risk.crap is not None and risk.crap >= limit and not triage.accepts_risk(risk):
             yield _finding(risk, risk.crap, limit)
 
 
 def without_coverage(view: View) -> Iterator[Problem]:
-    yield from unusable_suites(view)
-    risks = risks_of(view)
+    # A notice explains a file that cannot have coverage, such as one for another platform.
+    excused = {problem.file for problem in view.problems if problem.engine == "coverage"}
+    risks = [risk for risk in _gated(view) if risk.unit.file not in excused]
     if unscored := [risk.unit for risk in risks if risk.coverage is None]:
         cause = view.files[unscored[0].file].unmeasured or "Coverage was not measured."
         yield Problem(
             "coverage", f"No score for {count(len(unscored), 'function')}. {cause}", unscored[0].file
         )
-    if outdated := [risk.unit for risk in risks if risk.stale]:
+    if outdated := [risk.unit for risk in _gated(view) if risk.stale]:
         yield Problem("coverage", "The coverage report is older than the source.", outdated[0].file)
+
+
+def _gated(view: View) -> list[Risk]:
+    return [risk for risk in risks_of(view) if not risk.unit.suppressed]
+
+
+def _summary(view: View) -> str:
+    scores = [risk.crap for risk in risks_of(view) if risk.crap is not None]
+    return f"{count(len(scores), 'function')}, the worst at {scores[0]:.1f}." if scores else "No scores."
 
 
 def _finding(risk: Risk, score: float, limit: float) -> Finding:
@@ -68,4 +77,4 @@ def _ranges(lines: Sequence[int]) -> str:
     return ", ".join(f"{run[0]}-{run[-1]}" if run[1:] else str(run[0]) for run in runs)
 
 
-GATE = Gate("crap", Request(coverage=True), over_the_limit, without_coverage)
+GATE = Gate("crap", Request(coverage=True), over_the_limit, _summary, without_coverage)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from analyzers.duplicates.model import Form, Group
 from ubtui.gates.model import Finding, Gate, Part, Place
-from ubtui.reports.figures import similarity
+from ubtui.reports.figures import count, similarity
 from ubtui.workspace.request import Request
 from ubtui.workspace.view import View
 
@@ -22,6 +22,11 @@ def copies(view: View, survey: Survey) -> Iterator[Finding]:
         if not survey.workspace.triage.accepts_group(group):
             # Point at the copy that the user is working on.
             yield _finding(group, next(filter(survey.selection.holds, group.forms), group.forms[0]))
+
+
+def _summary(view: View) -> str:
+    functions = sum(len(file.risks) for file in view.files.values())
+    return f"{count(functions, 'function')}, {count(len(view.duplicates or ()), 'group')} of copies."
 
 
 def _finding(group: Group, first: Form) -> Finding:
@@ -44,4 +49,4 @@ def _place(form: Form) -> Place:
     return Place(form.file, form.line, form.end_line)
 
 
-GATE = Gate("duplicates", Request(duplicates=True), copies)
+GATE = Gate("duplicates", Request(duplicates=True), copies, _summary)

@@ -60,6 +60,7 @@ class Gate(NamedTuple):
     name: str
     needs: Request
     find: Callable[[View, Survey], Iterable[Finding]]
+    summary: Callable[[View], str]  # What was looked at, in figures.
     # What the view lacks for a verdict, beyond the problems that it lists itself.
     gaps: Callable[[View], Iterable[Problem]] = lambda view: ()
     tolerates: Callable[[Sequence[Finding], Settings], bool] = lambda findings, settings: not findings
@@ -71,6 +72,7 @@ class GateResult(NamedTuple):
     findings: tuple[Finding, ...] = ()
     problems: tuple[Problem, ...] = ()  # Why it is unmeasured.
     accepted: int = 0  # Findings that the baseline holds, which are not among `findings`.
+    summary: str = ""
 
 
 def exit_status(results: Iterable[GateResult]) -> Exit:

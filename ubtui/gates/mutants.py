@@ -9,18 +9,18 @@ from typing import TYPE_CHECKING
 from analyzers.errors import Problem
 from analyzers.mutation.model import Status
 from ubtui.gates.model import Exit, Finding, Gate, GateResult, Part, Place
-from ubtui.gates.suites import unusable_suites
 from ubtui.reports.documents import mutant_document
-from ubtui.reports.figures import caught, change, count, mutants_of, tally
+from ubtui.reports.figures import caught, change, count, mutants_of, mutation_summary, tally
 from ubtui.workspace.request import Request
 from ubtui.workspace.settings import Settings
-from ubtui.workspace.view import MutantResult, View
+from ubtui.workspace.view import MutantResult, SuiteState, View
 
 if TYPE_CHECKING:
     from ubtui.gates.survey import Survey
 
 # A first test for uncovered code is progress even where its mutants then survive.
 _LEVELS = {Status.SURVIVED: 1, Status.UNCOVERED: 2}
+_BROKEN = (SuiteState.FAILED, SuiteState.UNMEASURED)
 # A function with one loop can honestly have more timeouts than kills.
 _TIMEOUTS_BY_CHANCE = 5
 
@@ -30,7 +30,6 @@ def missed(view: View, survey: Survey | None = None) -> Iterator[Finding]:
 
 
 def without_verdict(view: View) -> Iterator[Problem]:
-    yield from unusable_suites(view)
     results = mutants_of(view)
     if unjudged := [result for result in results if result.verdict.status in (Status.ERROR, Status.PENDING)]:
         mutant, verdict, _ = unjudged[0]
@@ -47,9 +46,14 @@ def mutation_exit_status(result: GateResult, view: View) -> Exit:
     """Mutator's codes, under which uncovered mutants pass, unless there are no others."""
     counts = tally(mutants_of(view))
     if result.status == "unmeasured" and view.files:
-        return Exit.FAILED if any(unusable_suites(view)) else Exit.UNMEASURED
+        broken = any(suite.state in _BROKEN for suite in view.suites)
+        return Exit.FAILED if broken else Exit.UNMEASURED
     nothing_tested = counts[Status.UNCOVERED] and not caught(counts)
     return Exit.SURVIVED if counts[Status.SURVIVED] or nothing_tested else Exit.PASSED
+
+
+def _summary(view: View) -> str:
+    return mutation_summary(tally(mutants_of(view)))
 
 
 def _within_allowance(findings: Sequence[Finding], settings: Settings) -> bool:
@@ -80,4 +84,6 @@ def _next_step(result: MutantResult) -> str:
     return f"{verdict.reason} Add a test that fails with this change{beside}.".strip()
 
 
-GATE = Gate("mutants", Request(mutants=True, judge=True), missed, without_verdict, _within_allowance)
+GATE = Gate(
+    "mutants", Request(mutants=True, judge=True), missed, _summary, without_verdict, _within_allowance
+)

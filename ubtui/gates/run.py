@@ -51,7 +51,7 @@ def conclude(
 ) -> GateResult:
     new = tuple(finding for finding in found if not (baseline and baseline.accepts(gate.name, finding)))
     problems = tuple(problem for problem in view.problems if problem.blocking) or tuple(gate.gaps(view))
-    result = GateResult(gate.name, "passed", new, problems, len(found) - len(new))
+    result = GateResult(gate.name, "passed", new, problems, len(found) - len(new), gate.summary(view))
     if problems:
         return result._replace(status="unmeasured")
     return result if gate.tolerates(new, settings) else result._replace(status="failed")

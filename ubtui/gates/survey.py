@@ -54,7 +54,8 @@ class Survey:
 
     def measure(self, request: Request) -> View:
         """The selected functions, duplicates and mutants. A request's own `wanted` is taken as it is."""
-        if self.selection.changes and not self.selection.lost_tests and request.wanted is None:
+        by_change = self.selection.changes and not self.selection.lost_tests
+        if by_change and request.mutants and request.wanted is None:
             request = request._replace(wanted=self._in_question, reached_by=self.selection.changed_tests)
         self._left_some_out = request.wanted is not None
         view = self.workspace.measure(request)

@@ -1,11 +1,11 @@
 """What each command prints for a person."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from analyzers.crap import Risk
 from analyzers.mutation.model import Status
-from ubtui.gates.model import GateResult
+from ubtui.gates.model import GateResult, exit_status
 from ubtui.reports.figures import (
     caught,
     change,
@@ -71,7 +71,7 @@ def duplicate_lines(view: View) -> Iterator[str]:
         yield "No duplicate candidates found." if view.files else NO_SOURCES
 
 
-def mutation_lines(view: View, *, verbose: bool) -> Iterator[str]:
+def mutation_lines(view: View, skipped: Mapping[str, int], *, verbose: bool) -> Iterator[str]:
     """The mutants and the functions that need attention; all of them when verbose."""
     results = mutants_of(view)
     listed = [result for result in results if verbose or result.verdict.status in _NEEDS_ATTENTION]
@@ -84,6 +84,10 @@ def mutation_lines(view: View, *, verbose: bool) -> Iterator[str]:
         yield ""
         yield from _function_table(results, listed)
         yield ""
+    if skipped:
+        yield paint(
+            f"Not mutated: {', '.join(f'{n} in {kind}' for kind, n in sorted(skipped.items()))}.", "dim"
+        )
     yield mutation_summary(tally(results)) if view.files else NO_SOURCES
 
 
@@ -122,8 +126,9 @@ def site_lines(view: View) -> Iterator[str]:
 
 
 def gate_lines(gate: GateResult) -> Iterator[str]:
-    status = paint(GATE_WORDS[gate.status], _GATE_STYLES[gate.status])
-    yield f"{paint(f'{gate.name:11}', 'bold')} {status}  {gate_counts(gate)}".rstrip()
+    status = paint(f"{GATE_WORDS[gate.status]:7}", _GATE_STYLES[gate.status])
+    figures = ". ".join(filter(None, (gate_counts(gate), gate.summary)))
+    yield f"{paint(f'{gate.name:11}', 'bold')} {status} {printable(figures)}".rstrip()
     for finding in gate.findings if gate.status != "passed" else ():
         yield printable(f"  {finding.place}: {finding.message}")
         yield paint(printable(f"      {finding.next_step}"), "dim")
@@ -133,3 +138,7 @@ def gate_counts(gate: GateResult) -> str:
     allowed = " allowed by the settings" * (gate.status == "passed")
     found = [count(len(gate.findings), "finding") + allowed] if gate.findings else []
     return ", ".join(found + [f"{gate.accepted} in the baseline"] * bool(gate.accepted))
+
+
+def overall_status(gates: Sequence[GateResult]) -> str:
+    return exit_status(gates).name.lower()

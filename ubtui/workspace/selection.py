@@ -12,12 +12,14 @@ from typing import TYPE_CHECKING
 
 from analyzers.errors import UsageError
 from analyzers.languages import is_test, language_of
+from analyzers.source.discovery import is_within
 
 if TYPE_CHECKING:
     from analyzers.duplicates.model import Form
     from analyzers.source.git import Changes
     from analyzers.source.model import Unit
 
+_OWN_FILES = (".metrics/", "ubtui-baseline.json", "ubtui-triage.toml")
 _NAME = re.compile(rb"[\w$\x80-\xff]+")
 
 
@@ -46,7 +48,7 @@ class Selection:
         return self.names_file(path)
 
     def names_file(self, path: str) -> bool:
-        under_path = not self.paths or any(_is_within(path, folder) for folder in self.paths)
+        under_path = not self.paths or any(is_within(path, folder) for folder in self.paths)
         return under_path and (not self.filters or any(text in path for text in self.filters))
 
     def holds(self, span: Unit | Form) -> bool:
@@ -98,6 +100,7 @@ def select(
 
     found = changes(root, base)
     tests = frozenset(filter(_is_test_code, found.lines))
+    inputs = {path for path in (*found.lines, *found.deleted) if not path.startswith(_OWN_FILES)}
     sources = {path for path in found.lines if language_of(path)} - tests
     return Selection(
         paths,
@@ -106,7 +109,7 @@ def select(
         changed_tests=tests,
         dropped_names=frozenset(name for path in tests for name in _dropped_names(root, found, path)),
         lost_tests=any(map(_is_test_code, found.deleted)),
-        only_sources_changed=bool(sources) and len(sources) == len(found.lines) + len(found.deleted),
+        only_sources_changed=bool(sources) and sources == inputs,
     )
 
 
@@ -133,7 +136,3 @@ def _relative(root: Path, name: str) -> str:
     if not path.is_relative_to(root):
         raise UsageError(f"{name} is outside the root {root}. Name another root with --root.")
     return "/".join(path.relative_to(root).parts)
-
-
-def _is_within(path: str, folder: str) -> bool:
-    return not folder or path == folder or path.startswith(f"{folder}/")
