@@ -78,7 +78,8 @@ def test_ignored_and_heavy_folders_get_no_watch(project):
             "web/output/a.js": "",
         }
     )
-    assert set(watcher.watched_folders(project.root)) == {"", "web/", "web/output/"}
+    assert set(watcher.watched_folders(Settings(project.root))) == {"", "web/", "web/output/"}
+    assert "build/" in watcher.watched_folders(Settings(project.root, include=("build/a.py",)))
 
 
 def test_a_folder_that_is_no_longer_ignored_is_picked_up(project):

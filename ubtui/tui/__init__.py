@@ -1,6 +1,7 @@
 """The live app."""
 
 import gc
+import os
 import sys
 from collections.abc import Callable
 
@@ -16,6 +17,9 @@ def run_app(
     gc.set_threshold(30_000, 10, 1000)
     # A key passes through three threads, and would wait out the default 5 ms at each.
     sys.setswitchinterval(0.0005)
+
+    if os.environ.get("NO_COLOR") == "":  # By convention that is unset, but not to Textual.
+        del os.environ["NO_COLOR"]
 
     from ubtui.tui.app import Ubtui
     from ubtui.tui.engine import Engine, LiveEngine

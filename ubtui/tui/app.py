@@ -1,5 +1,6 @@
 """The Textual application: the dashboard, its theme and the command palette."""
 
+import os
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -26,12 +27,15 @@ class Ubtui(App[None], inherit_bindings=False):
     COMMAND_PALETTE_BINDING = "f24"  # Out of the way, so that the palette's keys can be remapped like any.
 
     def __init__(self, session: Session, engine: Engine) -> None:
-        super().__init__()
+        # Otherwise Textual's answer to NO_COLOR is grey tones, in which the default colours are both black.
+        super().__init__(ansi_color=True if "NO_COLOR" in os.environ else None)
         palette, problems = starting_palette(session.settings.theme)
         session.own_problems += problems
         session.idle_word = engine.idle_word
         self.animation_level = "none"
-        self.dashboard = Dashboard(State(session), engine, palette)
+        state = State(session)
+        state.current = state.listing(engine.first_pane)
+        self.dashboard = Dashboard(state, engine, palette)
         palette.install(self)
 
     def get_default_screen(self) -> Screen[None]:

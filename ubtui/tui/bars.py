@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from ubtui.reports import figures
 from ubtui.tui.keys import KEYS
-from ubtui.tui.lines import Line, counted, first_that_fits, fit, joined, sparkline, spread, styled, width_of
+from ubtui.tui.lines import Line, first_that_fits, fit, joined, sparkline, spread, styled, width_of
 from ubtui.tui.panes.base import Pane
 from ubtui.tui.session import Session
 from ubtui.tui.sheets import failing_suites, problem_in_words
@@ -86,7 +87,10 @@ def _tests(session: Session) -> Line:
         return [(", ".join(sorted(missing)), "warn")] if missing else []
     count = sum(suite.count or 0 for suite in suites)
     seconds = sum(suite.seconds or 0 for suite in suites)
-    return [(f"{counted(count, 'test') if count else 'tests'} ok", "good"), (f" {seconds:.1f}s", "muted")]
+    return [
+        (f"{figures.count(count, 'test') if count else 'tests'} ok", "good"),
+        (f" {seconds:.1f}s", "muted"),
+    ]
 
 
 def _activity(session: Session) -> list[Line]:

@@ -36,13 +36,19 @@ class Chronicle:
         view = self._session.view
         if self._state.at_rest and view is not self._rested_at:
             self._rested_at = view
-            self._record(self._state.totals())
-            self.ask_git(view)
+            # Just after a save, and while tests fail, the figures are about code that is gone.
+            is_current = not any(risk.stale for file in view.files.values() for risk in file.risks)
+            if is_current:
+                self._record(self._state.totals())
+            self.ask_git(view if is_current else None)
         elif self._session.changed is not None:
-            digests = {path: file.digest for path, file in view.files.items()}
-            if digests != self._digests:
-                self._digests = digests
-                self.ask_git()
+            self._follow_saves(view)
+
+    def _follow_saves(self, view: View) -> None:
+        digests = {path: file.digest for path, file in view.files.items()}
+        if digests != self._digests:
+            self._digests = digests
+            self.ask_git()
 
     def ask_git(self, measured: View | None = None) -> None:
         self._run(lambda: self._git_errand(measured))
@@ -87,7 +93,7 @@ class Chronicle:
     def _keep_scores(self, revision: str | None, view: View) -> None:
         """So that a later comparison with this commit knows its coverage too."""
         risks = [risk for file in view.files.values() for risk in file.risks]
-        scores = {risk.unit.id: Score.of(risk) for risk in risks if risk.crap is not None and not risk.stale}
+        scores = {risk.unit.id: Score.of(risk) for risk in risks if risk.crap is not None}
         if self._history and revision and scores and view is self._session.view:
             self._history.keep_scores(revision, scores)
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from analyzers.cache import digest
 from analyzers.source.text import decode
-from ubtui.tui.lines import Line, fit, fold, styled, text_of
+from ubtui.tui.lines import Line, fit, styled, text_of, wrap
 from ubtui.workspace.view import FileResults
 
 _LONGEST_LINE = 1000  # Minified code is cut here.
@@ -73,7 +73,7 @@ def split_lines(text: str) -> list[str]:
 
 def dedented(lines: Iterable[str]) -> tuple[str, ...]:
     expanded = [line[:_LONGEST_LINE].expandtabs(4).rstrip().replace("\r", " ") for line in lines]
-    indent = min((len(line) - len(line.lstrip(" ")) for line in expanded if line), default=0)
+    indent = min((_indent(line) for line in expanded if line), default=0)
     return tuple(line[indent:] for line in expanded)
 
 
@@ -93,8 +93,8 @@ def highlight(language: str, lines: tuple[str, ...]) -> list[Line]:
 def code_rows(gutter: Line, code: Line, width: int, tint: str = "") -> list[Line]:
     """One line of code, folded where it is too long so that nothing is out of sight."""
     margin = len(text_of(gutter))
-    rows = fold(code, width - margin)
-    rows = [[*(gutter if index == 0 else [(" " * margin, "")]), *row] for index, row in enumerate(rows)]
+    first, *rest = wrap(code, width - margin, hang=_indent(text_of(code)) + 2)
+    rows = [[*gutter, *first], *([(" " * margin, ""), *row] for row in rest)]
     return [styled(fit(row, width), tint) for row in rows] if tint else rows
 
 
@@ -106,6 +106,10 @@ def emphasised(line: Line, start: int, end: int, roles: str) -> Line:
         result += [(text[:low], own), (text[low:high], f"{own} {roles}"), (text[high:], own)]
         start, end = start - len(text), end - len(text)
     return [span for span in result if span[0]]
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip(" "))
 
 
 @lru_cache

@@ -18,6 +18,7 @@ class Engine:
 
     idle_word = "saved results"
     keeps_history = False
+    first_pane = "mutants"  # Saved results hold nothing else.
 
     def __init__(self, view: View) -> None:
         self._view = view
@@ -49,6 +50,7 @@ class Engine:
 
 class LiveEngine(Engine):
     idle_word = "watching"
+    first_pane = "crap"
 
     def __init__(self, settings: Settings, selected: Callable[[str], bool] | None) -> None:
         self._settings = settings

@@ -13,6 +13,7 @@ Span = tuple[str, str]  # Text, and the theme's roles for it: "bad bold". Later 
 Line = list[Span]
 
 _SPARKS = "▁▂▃▄▅▆▇█"
+_WORD = re.compile(r"\s*\S+|\s+")
 _ESCAPE_SEQUENCE = re.compile(r"\x1b\[[0-9;?]*[a-zA-Z]")
 
 
@@ -67,7 +68,7 @@ def shorten_path(path: str, width: int) -> str:
 
 
 def fold(line: Line, width: int) -> list[Line]:
-    """Break at any cell, as code needs."""
+    """Break at any cell."""
     rest, rows = [(printable(text), roles) for text, roles in line], []
     while cell_len(text_of(rest)) > max(width, 2):
         row, rest = _split(rest, max(width, 2))
@@ -75,15 +76,19 @@ def fold(line: Line, width: int) -> list[Line]:
     return [*rows, rest]
 
 
-def wrap(line: Line, width: int) -> list[Line]:
-    """Break between words, as prose needs."""
+def wrap(line: Line, width: int, hang: int = 0) -> list[Line]:
+    """Break between words or spans, where there is such a place. Later rows are indented by `hang`."""
+    if width_of(line) <= width:
+        return [line]
+    hang = min(hang, width // 3)
     rows: list[Line] = [[]]
-    for text, roles in line:
-        for word in re.findall(r"\s*\S+|\s+", printable(text)):
-            if rows[-1] and width_of(rows[-1]) + cell_len(word) > width:
-                rows.append([])
-                word = word.lstrip()
-            rows[-1].append((word, roles))
+    used = 0
+    for word, roles in ((word, roles) for text, roles in line for word in _WORD.findall(printable(text))):
+        if used + cell_len(word) > width >= hang + cell_len(word):
+            rows.append([(" " * hang, "")])
+            used, word = hang, word.lstrip()
+        rows[-1].append((word, roles))
+        used += cell_len(word)
     return [part for row in rows for part in fold(_merged(row), width)]
 
 
@@ -99,10 +104,6 @@ def sparkline(values: Sequence[float]) -> str:
         return ""
     low, high = min(values), max(values)
     return "".join(_SPARKS[round((value - low) / (high - low) * (len(_SPARKS) - 1))] for value in values)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def _merged(line: Line) -> Line:

@@ -6,12 +6,15 @@ from pathlib import Path, PurePosixPath
 
 from analyzers.languages import is_test, language_of
 from ubtui.tui.session import Spot, Unavailable
+from ubtui.workspace.settings import Settings
 from ubtui.workspace.watcher import watched_folders
 
 
 def locate_test(root: Path, names: Sequence[str], spot: Spot | None) -> tuple[str, int]:
     """The first of `names` that can be found; else the test file that goes with `spot`."""
-    files = sorted(path for paths in watched_folders(root).values() for path in paths if language_of(path))
+    files = sorted(
+        path for paths in watched_folders(Settings(root)).values() for path in paths if language_of(path)
+    )
     tests = [path for path in files if is_test(path)]
     # Rust keeps its tests in the source file.
     candidates = [*tests, spot.file] if spot else tests
@@ -24,7 +27,8 @@ def locate_test(root: Path, names: Sequence[str], spot: Spot | None) -> tuple[st
 
 
 def _by_name(root: Path, name: str, files: list[str]) -> Iterator[tuple[str, int]]:
-    parts = re.split(r"::| > |[./#]", re.sub(r"\[.*\]$|\(.*\)$", "", name))
+    without_arguments = re.sub(r"\[.*\]$|\(.*\)$", "", name)
+    parts = name.split(" > ") if " > " in name else re.split(r"::|[./#]", without_arguments)
     for file in sorted(files, key=lambda file: (file not in name, PurePosixPath(file).stem not in parts)):
         text = _read(root, file)
         # Start from the class or suite, since several may hold a test of the same name.

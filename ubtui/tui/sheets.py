@@ -3,8 +3,9 @@
 from itertools import zip_longest
 
 from analyzers.errors import Problem
+from ubtui.reports import figures
 from ubtui.tui.keys import KEYS, SECTIONS, Key
-from ubtui.tui.lines import Line, counted, fit, joined, output_lines, wrap
+from ubtui.tui.lines import Line, fit, joined, output_lines, wrap
 from ubtui.tui.session import Session
 from ubtui.workspace.view import SuiteState, SuiteStatus
 
@@ -36,7 +37,7 @@ def status_lines(session: Session, width: int) -> list[Line]:
     view = session.view
     doing = "Paused." if view.paused else f"Now {view.progress.activity or 'watching for changes'}."
     progress = f" {view.progress.done:,} of {view.progress.total:,} done." if view.progress.total else ""
-    files = f" {counted(len(view.files), 'source file')} in {session.settings.root}"
+    files = f" {figures.count(len(view.files), 'source file')} in {session.settings.root}"
     lines = [*wrap([(doing + progress, "bold"), (files, "muted")], width), []]
     for problem in session.problems:
         lines += _problem_lines(problem, width)
@@ -67,7 +68,7 @@ def why_unmeasured(session: Session, path: str | None = None) -> str:
 
 
 def suite_in_words(suite: SuiteStatus) -> Line:
-    count = "" if suite.count is None else f" {counted(suite.count, 'test')}"
+    count = "" if suite.count is None else f" {figures.count(suite.count, 'test')}"
     seconds = "" if suite.seconds is None else f" in {suite.seconds:.1f}s"
     return [(suite.state, _SUITE_ROLES.get(suite.state, "warn")), (count + seconds, "muted")]
 
@@ -104,6 +105,6 @@ def _suite_lines(session: Session, suite: SuiteStatus, width: int) -> list[Line]
     for test in suite.failed[:20]:
         lines += wrap([(f"  {test}", "bad")], width)
     if suite.state is SuiteState.FAILED and suite.failed:
-        offer = f" carries on without {counted(len(suite.failed), 'failing test')}."
+        offer = f" carries on without {figures.count(len(suite.failed), 'failing test')}."
         lines += wrap([(session.keys.name("skip_failing"), "accent bold"), (offer, "")], width)
     return [*lines, [], *output_lines(suite.output, width), []]

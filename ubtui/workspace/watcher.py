@@ -7,13 +7,15 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
+from itertools import filterfalse
 from pathlib import Path
 
 import psutil
-from pathspec import GitIgnoreSpec
 from watchfiles._rust_notify import RustNotify
 
 from analyzers.errors import Problem
+from analyzers.source.discovery import Discovery
+from analyzers.source.patterns import Patterns
 from ubtui.workspace.settings import Settings
 
 _QUIET_MS = 10  # A save is over once nothing has happened for this long.
@@ -30,7 +32,7 @@ _SILENT_FILE_SYSTEMS = frozenset(
     {"9p", "drvfs", "vboxsf", "prl_fs", "nfs", "nfs4", "cifs", "smb3", "smbfs", "fuse.sshfs", "fuse.grpcfuse"}
 )
 
-_Rules = tuple[tuple[str, GitIgnoreSpec], ...]  # Each .gitignore in force, with its folder, innermost first.
+_Rules = tuple[tuple[str, Patterns], ...]  # Each .gitignore in force, with its folder, innermost first.
 _Stamps = dict[str, tuple[int, ...]]
 
 
@@ -42,50 +44,58 @@ def watch(
     on_ready: Callable[[], None] = lambda: None,
 ) -> None:
     """Blocks until `stop`. Hints are root-relative files or folders; none is missed after `on_ready`."""
-    root = settings.root
     if not settings.poll:
-        cause = _why_silent(root)
+        cause = _why_silent(settings.root)
         if not cause:
             try:
-                return _follow_events(root, stop, on_change, on_ready)
+                return _follow_events(settings, stop, on_change, on_ready)
             except (OSError, RuntimeError) as error:
                 cause = f"File events are not available ({error})"
         on_problem(Problem("watcher", f"{cause}, so ubtui polls for changes.", blocking=False))
-    return _poll(root, stop, on_change, on_ready)
+    return _poll(settings, stop, on_change, on_ready)
 
 
-def watched_folders(root: Path) -> dict[str, list[str]]:
+def watched_folders(settings: Settings) -> dict[str, list[str]]:
     """The files of each folder worth watching. Folders are given as prefixes: "" or "src/shop/"."""
-    return dict(_walk(root, "", _with_rules((), "", root / ".git/info/exclude")))
+    root = settings.root
+    folders = dict(_walk(root, "", _with_rules((), "", root / ".git/info/exclude")))
+    if settings.include or settings.exclude:  # They can bring back sources that git ignores.
+        for path in Discovery(root, settings.include, settings.exclude).find():
+            folders.setdefault(path[: path.rfind("/") + 1], []).append(path)
+    return folders
 
 
 def _walk(root: Path, prefix: str, rules: _Rules) -> Iterator[tuple[str, list[str]]]:
-    try:
-        is_folder = {entry.name: entry.is_dir(follow_symlinks=False) for entry in os.scandir(root / prefix)}
-    except OSError:
-        return
-    if prefix and not _HEAVY_MARKERS.isdisjoint(is_folder):
+    is_folder = _entries(root / prefix)
+    if is_folder is None or (prefix and not _HEAVY_MARKERS.isdisjoint(is_folder)):
         return
     if ".gitignore" in is_folder:
         rules = _with_rules(rules, prefix, root / prefix / ".gitignore")
-    yield prefix, [prefix + name for name, folder in is_folder.items() if not folder and _matters(name)]
+    yield prefix, [prefix + name for name in filterfalse(is_folder.get, is_folder)]
     for name in filter(is_folder.get, is_folder):
-        yield from _walk_unless_ignored(root, f"{prefix}{name}/", rules)
+        if not _is_ignored(rules, f"{prefix}{name}/"):
+            yield from _walk(root, f"{prefix}{name}/", rules)
 
 
-def _walk_unless_ignored(root: Path, prefix: str, rules: _Rules) -> Iterator[tuple[str, list[str]]]:
-    verdicts = (spec.check_file(prefix.removeprefix(base)).include for base, spec in rules)
-    ignored = next((verdict for verdict in verdicts if verdict is not None), False)
-    if not ignored and _matters(prefix[:-1].rpartition("/")[2]):
-        yield from _walk(root, prefix, rules)
+def _entries(folder: Path) -> dict[str, bool] | None:
+    try:
+        with os.scandir(folder) as entries:
+            return {it.name: it.is_dir(follow_symlinks=False) for it in entries if _matters(it.name)}
+    except OSError:
+        return None
+
+
+def _is_ignored(rules: _Rules, folder: str) -> bool:
+    verdicts = (patterns.verdict(folder.removeprefix(base)) for base, patterns in rules)
+    return next((verdict for verdict in verdicts if verdict is not None), False)
 
 
 def _with_rules(rules: _Rules, prefix: str, path: Path) -> _Rules:
     try:
-        lines = path.read_text(encoding="utf-8-sig", errors="surrogateescape").splitlines()
-        return ((prefix, GitIgnoreSpec.from_lines(lines)), *rules)
-    except (OSError, ValueError):
+        lines = path.read_text(encoding="utf-8-sig", errors="surrogateescape").split("\n")
+    except OSError:
         return rules
+    return ((prefix, Patterns(lines)), *rules)
 
 
 def _matters(name: str) -> bool:
@@ -104,8 +114,9 @@ class _Events:
     `watchfiles.watch` would not do: it adds its watches only when first read, which leaves a gap.
     """
 
-    def __init__(self, root: Path) -> None:
-        self._root = root
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._root = settings.root
         self._folders: dict[str, list[str]] = {}
         self._notify: RustNotify | None = None
 
@@ -119,12 +130,12 @@ class _Events:
         """Watch the folders as they are now. Returns what may have changed while that was arranged."""
         known, hints = set(self._folders), set()
         while True:
-            folders = watched_folders(self._root)
+            folders = watched_folders(self._settings)
             with contextlib.suppress(FileNotFoundError):  # A folder went in the meantime: look again.
                 notify = self._open(folders)
                 hints |= self._read(1, None)
                 self.close()
-                self._notify, self._folders = notify, watched_folders(self._root)
+                self._notify, self._folders = notify, watched_folders(self._settings)
                 if self._folders.keys() <= folders.keys():
                     break
         return hints.union(*(files for folder, files in self._folders.items() if folder not in known))
@@ -154,41 +165,47 @@ class _Events:
 
 
 def _follow_events(
-    root: Path, stop: threading.Event, on_change: Callable[[set[str]], None], on_ready: Callable[[], None]
+    settings: Settings,
+    stop: threading.Event,
+    on_change: Callable[[set[str]], None],
+    on_ready: Callable[[], None],
 ) -> None:
-    with contextlib.closing(_Events(root)) as events:
+    with contextlib.closing(_Events(settings)) as events:
         events.renew()
         on_ready()
         while not stop.is_set():
             try:
                 hints = events.next_hints(stop)
             except (OSError, RuntimeError):
-                on_change(set(_stamps(root)))  # Events were lost with the watches.
+                on_change(set(_stamps(settings)))  # Events were lost with the watches.
                 raise
             if hints:
                 on_change(hints)
 
 
 def _poll(
-    root: Path, stop: threading.Event, on_change: Callable[[set[str]], None], on_ready: Callable[[], None]
+    settings: Settings,
+    stop: threading.Event,
+    on_change: Callable[[set[str]], None],
+    on_ready: Callable[[], None],
 ) -> None:
     """The library's own polling compares whole seconds, and so misses a second quick save."""
-    before, cost = _stamps(root), 0.0
+    before, cost = _stamps(settings), 0.0
     on_ready()
     while not stop.wait(max(_POLL_SECONDS, 20 * cost)):
         started = time.thread_time()
-        now = _stamps(root)
+        now = _stamps(settings)
         cost = time.thread_time() - started
         if hints := {path for path, _ in before.items() ^ now.items()}:
             on_change(hints)
         before = now
 
 
-def _stamps(root: Path) -> _Stamps:
+def _stamps(settings: Settings) -> _Stamps:
     stamps: _Stamps = {}
-    for files in watched_folders(root).values():
+    for files in watched_folders(settings).values():
         for file in files:
             with contextlib.suppress(OSError):
-                stat = os.stat(root / file)
+                stat = os.stat(settings.root / file)
                 stamps[file] = (stat.st_mtime_ns, stat.st_ctime_ns, stat.st_size, stat.st_ino)
     return stamps

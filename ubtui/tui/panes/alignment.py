@@ -2,7 +2,7 @@
 
 from difflib import SequenceMatcher
 from functools import lru_cache
-from itertools import zip_longest
+from itertools import product, zip_longest
 from typing import NamedTuple
 
 from ubtui.tui.code import highlight
@@ -11,6 +11,7 @@ from ubtui.tui.lines import Line, Span
 _KINDS = {"foreground": "<name>", "function": "<name>", "string": "<literal>", "number": "<literal>"}
 _DIFFERENT = "warn bold underline"
 _RENAMED = "muted italic"
+_MOST_COMPARISONS = 100
 
 
 class Side(NamedTuple):
@@ -30,9 +31,27 @@ def align(language: str, left: tuple[str, ...], right: tuple[str, ...]) -> list[
     matcher = SequenceMatcher(None, list(map(_shapes, ours)), list(map(_shapes, theirs)), autojunk=False)
     matches = []
     for _, start, end, other_start, other_end in matcher.get_opcodes():
-        for one, other in zip_longest(range(start, end), range(other_start, other_end)):
+        for one, other in _paired(ours, theirs, range(start, end), range(other_start, other_end)):
             matches.append(_match(_side(ours, one), _side(theirs, other)))
     return matches
+
+
+def _paired(
+    ours: list[Line], theirs: list[Line], left: range, right: range
+) -> list[tuple[int | None, int | None]]:
+    """Where one side has more lines, the two that are most alike go together, and so on outwards."""
+    if len(left) == len(right) or not 0 < len(left) * len(right) <= _MOST_COMPARISONS:
+        return list(zip_longest(left, right))
+    one, other = max(
+        product(left, right),
+        key=lambda it: SequenceMatcher(None, _shapes(ours[it[0]]), _shapes(theirs[it[1]])).ratio(),
+    )
+    above = _paired(ours, theirs, range(left.start, one), range(right.start, other))
+    return [
+        *above,
+        (one, other),
+        *_paired(ours, theirs, range(one + 1, left.stop), range(other + 1, right.stop)),
+    ]
 
 
 def _side(lines: list[Line], offset: int | None) -> Side | None:

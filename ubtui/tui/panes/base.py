@@ -36,7 +36,7 @@ class Pane(ABC, Generic[T]):
 
     def __init__(self, session: Session) -> None:
         self.session = session
-        self.tally: Counter[str] = Counter()  # Of `standing`, over all findings, listed or not.
+        self.tally: Counter[Any] = Counter()  # Of `standing`, over all findings, listed or not.
 
     def parts(self, view: View) -> Mapping[str, Any]:
         """The pieces of a view that findings come from. One is read again only when it is replaced."""
@@ -116,13 +116,13 @@ class Pane(ABC, Generic[T]):
     def why_empty(self) -> str: ...
 
 
-def with_place(left: Line, place: str, width: int) -> Line:
-    """`place` at the right edge, in what room is left; dropped where too little of it would show."""
+def with_place(left: Line, path: str, width: int) -> Line:
+    """The path at the right edge, or the file's name, or neither, as the room that is left allows."""
     room = width - width_of(left) - 2
-    if room < len(place):
-        place = "…/" + place.rpartition("/")[2] if "/" in place else place
-        room = max(room, min(len(place), width // 3))
-    return spread(left, [(" " + shorten_path(place, room), "muted")] if width >= 44 else [], width)
+    place = path if len(path) <= min(room, width // 3) else path.rpartition("/")[2]
+    return (
+        spread(left, [(shorten_path(place, room), "muted")], width) if room >= min(len(place), 10) else left
+    )
 
 
 def fenced(language: str, lines: Iterable[str]) -> str:

@@ -5,9 +5,10 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from analyzers.crap import Risk, worst_first
+from ubtui.reports import figures
 from ubtui.tui.baseline import count_tests
 from ubtui.tui.code import code_rows
-from ubtui.tui.lines import Line, counted, joined, text_of
+from ubtui.tui.lines import Line, joined, text_of
 from ubtui.tui.panes.base import SOURCE_CHANGED, Page, Pane, fenced, with_place
 from ubtui.tui.scores import Move, advice, called_from, difference, explain, figure, percent
 from ubtui.tui.session import Session, Spot
@@ -196,7 +197,9 @@ class CrapPane(Pane[Function]):
             return joined([complexity, [(why_unmeasured(self.session, risk.unit.file), "warn")]], "   ")
         lines = len(risk.covered_lines) + len(risk.uncovered_lines)
         tested = (
-            f" ({len(risk.covered_lines)} of {counted(lines, 'line')})" if risk.coverage else " (not tested)"
+            f" ({len(risk.covered_lines)} of {figures.count(lines, 'line')})"
+            if risk.coverage
+            else " (not tested)"
         )
         score = [("CRAP ", "muted"), (figure(risk.crap, self._limit), f"{_ROLES[finding.standing]} bold")]
         return joined(

@@ -5,8 +5,9 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from analyzers.duplicates.model import Form, Group
+from ubtui.reports import figures
 from ubtui.tui.code import code_rows
-from ubtui.tui.lines import Line, counted, fit, joined, shorten_path, text_of
+from ubtui.tui.lines import Line, fit, joined, shorten_path, text_of
 from ubtui.tui.panes.alignment import Match, Side, align
 from ubtui.tui.panes.base import SOURCE_CHANGED, Page, Pane, fenced, with_place
 from ubtui.tui.session import Session, Spot, Unavailable
@@ -78,9 +79,9 @@ class DuplicatesPane(Pane[Copies]):
         group = finding.group
         mark = ("=", "muted") if finding.accepted else ("+" if self._is_new(finding) else " ", "warn")
         names = joined([[(form.name, "")] for form in group.forms[:8]], " ~ ")
-        score = (f"{_score(group):>5} ", "muted" if finding.accepted else "warn")
+        score = (f"{figures.similarity(group.score):>5} ", "muted" if finding.accepted else "warn")
         line = [mark, score, (f"x{len(group.forms):<3}", "muted"), *names]
-        return with_place(line, group.forms[0].file, width) if width > len(text_of(line)) + 12 else line
+        return with_place(line, group.forms[0].file, width)
 
     def page(self, finding: Copies, width: int) -> Page:
         left, right = self._compared(finding.group)
@@ -96,13 +97,13 @@ class DuplicatesPane(Pane[Copies]):
 
     def brief(self, finding: Copies) -> str:
         group = finding.group
-        parts = [f"{len(group.forms)} copies of the same code (similarity up to {_score(group)}):"]
+        parts = [f"{len(group.forms)} copies of some code, up to {figures.similarity(group.score)} alike:"]
         parts += [f"  {form.file}:{form.line}-{form.end_line}  {form.name}" for form in group.forms]
         parts += [fenced(form.language, self._code(form) or ()) for form in self._compared(group)]
         return "\n".join(parts)
 
     def summary(self) -> Line:
-        return [(counted(self.tally["open"], "group"), "warn")] if self.tally["open"] else []
+        return [(figures.count(self.tally["open"], "group"), "warn")] if self.tally["open"] else []
 
     def total(self) -> float | None:
         return None if self.session.view.duplicates is None else self.tally["open"]
@@ -152,7 +153,7 @@ class DuplicatesPane(Pane[Copies]):
         lines = [
             [
                 (f"{len(group.forms)} copies", "warn bold"),
-                (f"   the closest two are {_score(group)} alike", "muted"),
+                (f"   the closest two are {figures.similarity(group.score)} alike", "muted"),
             ]
         ]
         if decided := finding.accepted and self.session.triage.decision(group):
@@ -162,11 +163,6 @@ class DuplicatesPane(Pane[Copies]):
             place = shorten_path(f"{form.file}:{form.line}", max(width - len(form.name) - 4, 20))
             lines.append([(sign, "accent"), (f"{form.name}  ", ""), (place, "muted")])
         return lines
-
-
-def _score(group: Group) -> str:
-    """Never a false 1.00."""
-    return f"{group.score if group.score == 1 else min(group.score, 0.99):.2f}"
 
 
 def _rows(side: Side | None, form: Form, signs: Line, width: int) -> list[Line]:

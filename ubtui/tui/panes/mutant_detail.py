@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 from analyzers.mutation.model import Mutant, Status, Verdict
 from analyzers.source.text import decode, splice
+from ubtui.reports import figures
 from ubtui.tui.code import Source, code_rows, dedented, emphasised, highlight, split_lines
-from ubtui.tui.lines import Line, counted, fit, fold, output_lines, text_of, width_of
+from ubtui.tui.lines import Line, fit, fold, output_lines, text_of, width_of
 from ubtui.tui.panes.base import SOURCE_CHANGED, Page, fenced
 from ubtui.tui.session import Session
 from ubtui.workspace.view import MutantResult
@@ -105,7 +106,7 @@ def _test_lines(verdict: Verdict, most: int) -> list[Line]:
         return [[("by ", "muted"), (verdict.killed_by, "accent")]]
     lines: list[Line] = [[(f"  {test}", "accent")] for test in verdict.tests[:most]]
     if len(verdict.tests) > most:
-        lines.append([(f"  and {counted(len(verdict.tests) - most, 'more test')}", "muted")])
+        lines.append([(f"  and {figures.count(len(verdict.tests) - most, 'more test')}", "muted")])
     return lines
 
 

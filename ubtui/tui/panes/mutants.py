@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from itertools import chain
 
 from analyzers.mutation.model import Mutant, Status, Verdict
+from ubtui.reports import figures
 from ubtui.tui.lines import Line, fit, joined, shorten_path, spread, text_of, width_of
 from ubtui.tui.panes.base import Page, Pane
 from ubtui.tui.panes.mutant_detail import STATUS_ROLES, change_in_words, mutant_brief, mutant_page
@@ -114,7 +115,7 @@ class MutantsPane(Pane[MutantResult]):
 
     def row(self, finding: MutantResult, width: int) -> Line:
         mutant, verdict, stale = finding
-        room = min(max(width * 3 // 10, 12), 28)
+        room = min(max(width * 3 // 10, 15), 28)
         place = f"{mutant.file}:{mutant.line}"
         place = shorten_path(place if len(place) <= room else place.rpartition("/")[2], room)
         mark = ("~", "muted") if stale else ("+" if self._is_new(finding) else " ", "warn")
@@ -135,19 +136,17 @@ class MutantsPane(Pane[MutantResult]):
 
     def summary(self) -> Line:
         counts = [[(f"{self.tally[it]:,} {it}", STATUS_ROLES[it])] for it in _OPEN if self.tally[it]]
-        caught = sum(self.tally[status] for status in _CAUGHT)
+        caught = figures.caught(self.tally)
         return joined(counts, ", ") or ([(f"{caught:,} caught", "good")] if caught else [])
 
     def total(self) -> float | None:
-        caught = sum(self.tally[status] for status in _CAUGHT)
-        judged = caught + self.tally[Status.SURVIVED] + self.tally[Status.UNCOVERED]
-        return 100 * caught / judged if judged else None
+        return figures.mutation_score(self.tally)
 
     def headline(self, first: float | None) -> tuple[Line, Line]:
         score = self.total()
         if score is None:
             return [("mutants ", "muted"), ("?", "")], [("mut ", "muted"), ("?", "")]
-        now = (percent(score), "good bold" if score == 100 else "warn bold")
+        now = (percent(score), "warn bold" if any(self.tally[status] for status in _OPEN) else "good bold")
         was = "" if first is None or percent(first) == now[0] else f"{percent(first)} to "
         so_far = " so far" if self.tally[Status.PENDING] else ""
         return [("mutants caught ", "muted"), (was, ""), now, (so_far, "muted")], [("mut ", "muted"), now]
@@ -159,7 +158,8 @@ class MutantsPane(Pane[MutantResult]):
         if pending:
             return f"{pending:,} not judged. {why_unmeasured(self.session)}"
         if not self.tally.total():
-            return "Nothing to mutate."
+            troubled = any(problem.blocking for problem in view.problems)
+            return why_unmeasured(self.session) if troubled or view.paused else "Nothing to mutate."
         return (
             f"No survivors. {self.session.keys.name('all')} lists the other {self.tally.total():,} mutants."
         )
