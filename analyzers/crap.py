@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from analyzers.coverage.model import FileCoverage
+from analyzers.coverage.model import FileCoverage, Hits
 from analyzers.source.model import Unit
 
 
@@ -27,7 +27,9 @@ def assess(unit: Unit, report: FileCoverage | None) -> Risk:
     """Score a unit by its body alone, so that a function nobody calls is 0%."""
     if report is None:
         return Risk(unit)
-    measured = {line: report.lines[line] for line in unit.body_lines if line in report.lines}
+    measured = _body_hits(unit, report)
+    if not measured and not report.unknown.isdisjoint(range(unit.line, unit.end_line + 1)):
+        return Risk(unit)
     total = sum(hits.total for hits in measured.values())
     covered = sum(hits.covered for hits in measured.values())
     return Risk(
@@ -38,6 +40,13 @@ def assess(unit: Unit, report: FileCoverage | None) -> Risk:
         tuple(line for line, hits in measured.items() if not hits.covered),
         report.stale,
     )
+
+
+def _body_hits(unit: Unit, report: FileCoverage) -> dict[int, Hits]:
+    if unit.line in report.uncalled:
+        # A body on the line of its definition would otherwise be credited with that.
+        return dict.fromkeys(unit.body_lines or (unit.line,), Hits(0, 1))
+    return {line: report.lines[line] for line in unit.body_lines if line in report.lines}
 
 
 def worst_first(risk: Risk) -> tuple[float, str, str, str, int]:

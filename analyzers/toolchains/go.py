@@ -1,0 +1,160 @@
+"""`go test`, over a module or a workspace."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import posixpath
+import re
+import shutil
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from analyzers.folders import Nearest
+from analyzers.toolchains.base import Suite, SuiteOptions, SuiteRun
+from analyzers.toolchains.shared import (
+    Tool,
+    ToolSuite,
+    at_load,
+    conclude,
+    empty_folder,
+    read_manifest,
+    system_install,
+)
+
+if TYPE_CHECKING:
+    from analyzers.coverage.model import FileCoverage
+    from analyzers.execution.bench import Bench
+    from analyzers.execution.process import Command, Finished
+
+GO = Tool("test runner", "go", system_install(apt="golang-go", brew="go"))
+BUILDS_PER_CACHE = 200
+BUILDS_IN_USERS_CACHE = 4
+
+_BUILD_FLAG = re.compile(r"--?(?:(race|msan|asan|trimpath)|tags|mod|modfile|gcflags|ldflags)(=.*)?")
+_RESULT = re.compile(r"--- (PASS|FAIL): (\S+) \(\d|^(ok  |FAIL)\t(\S+)", re.MULTILINE)
+_PROGRESS = re.compile(r"^(?:=== (?:RUN|PAUSE|CONT)| *--- (?:PASS|SKIP)|PASS$|\?   \t).*\n", re.MULTILINE)
+_NOT_BUILT = re.compile(r"^FAIL\t.* \[build failed\]$", re.MULTILINE)
+_OWN_TROUBLE = re.compile(r"^flag provided but not defined|^FAIL\t.* \[setup failed\]$", re.MULTILINE)
+_LIST_FILES = "{{range .GoFiles}}{{$.Dir}}/{{.}}\n{{end}}{{range .CgoFiles}}{{$.Dir}}/{{.}}\n{{end}}"
+
+
+def find_suites(root: Path, sources: Sequence[str], options: SuiteOptions) -> list[Suite]:
+    workspaces = Nearest(root, "go.work")
+    builds: dict[str, list[str]] = defaultdict(list)
+    for module, files in Nearest(root, "go.mod").group(sources).items():
+        workspace = next(workspaces.all_above(posixpath.join(module, "go.mod")), module)
+        is_used = posixpath.relpath(module or ".", workspace or ".") in _used_modules(root / workspace)
+        builds[workspace if is_used else module] += files
+    return [GoSuite(root, directory, files, options) for directory, files in sorted(builds.items())]
+
+
+def _used_modules(folder: Path) -> list[str]:
+    text = re.sub(r"//.*", "", read_manifest(folder / "go.work"))
+    uses = " ".join(re.findall(r"^\s*use\s*(\([^)]*|.+)", text, re.MULTILINE))
+    return [posixpath.normpath(path.strip('"')) for path in re.findall(r'"[^"]*"|[^\s(]+', uses)]
+
+
+class GoSuite(ToolSuite):
+    language = "go"
+    runner = "go test"
+    tools = (GO,)
+    variables = ("GOFLAGS", "GOTOOLCHAIN", "GOEXPERIMENT", "GOOS", "GOARCH", "GOWORK", "CGO_ENABLED")
+
+    def __init__(self, root: Path, directory: str, sources: Sequence[str], options: SuiteOptions) -> None:
+        super().__init__(root, directory, sources, options)
+        self._packages = [f"./{module}/...".replace("/./", "/") for module in _used_modules(root / directory)]
+        self._packages = self._packages or ["./..."]
+        self._builds: Counter[int] = Counter()
+        self._compiled: frozenset[str] | None = None
+
+    def build_command(self, bench: Bench) -> Command:
+        self._bound_cache(bench)
+        self._compiled = None
+        # This compiles the packages and their tests without linking, which `go test` would do again.
+        return self._list(bench, "-test", "-export", "-f", "{{if false}}{{end}}")
+
+    def test_command(self, bench: Bench, *, stop_at_failure: bool) -> Command:
+        return self._test(bench, *["-failfast"] * stop_at_failure)
+
+    def read_run(self, bench: Bench, finished: Finished) -> SuiteRun:
+        text = finished.output
+        count = sum(1 for found in _RESULT.finditer(text) if found[1])
+        failed = () if _OWN_TROUBLE.search(text) else _failures(text)
+        return conclude(
+            finished, failed, count, built=not _NOT_BUILT.search(text), output=_PROGRESS.sub("", text)
+        )
+
+    def is_built(self, bench: Bench, file: str, line: int) -> bool:
+        compiled = self._compiled
+        if compiled is None:
+            listed = bench.run(self._list(bench, "-e", "-f", _LIST_FILES))
+            compiled = self._compiled = frozenset(() if listed.code else listed.output.splitlines())
+        return not compiled or str(bench.copy / file) in compiled
+
+    def measure_coverage(self, bench: Bench) -> tuple[SuiteRun, dict[str, FileCoverage]]:
+        from analyzers.coverage.reports import GO_PROFILE, Report
+
+        profile = empty_folder(bench, "coverage") / "go.out"
+        command = self._test(bench, f"-coverpkg={','.join(self._packages)}", f"-coverprofile={profile}")
+        run = self.read_run(bench, bench.run(command))
+        return self.read_coverage(bench, run, [Report(GO_PROFILE, profile, self.directory)])
+
+    def _test(self, bench: Bench, *flags: str) -> Command:
+        # Vet would refuse some mutants, such as `a == 1 && a == 2`, that the tests should judge.
+        return self._go(bench, "test", "-v", "-count=1", "-vet=off", *flags, *self._packages, *self.arguments)
+
+    def _list(self, bench: Bench, *flags: str) -> Command:
+        return self._go(bench, "list", *_build_flags(self.arguments), *flags, *self._packages)
+
+    def _go(self, bench: Bench, *words: str) -> Command:
+        env = {"GOTMPDIR": str(bench.temporary)}
+        if (cache := bench.scratch / "go-cache").exists():
+            env["GOCACHE"] = str(cache)
+        if not (self.root / self.directory / "go.work").exists() and _is_left_out(self.root, self.directory):
+            env["GOWORK"] = "off"
+        return self.command(bench, [GO.require(), *words], env)
+
+    def _bound_cache(self, bench: Bench) -> None:
+        """Each mutant adds to the build cache, so most go to one that is thrown away.
+
+        That one starts as links to the user's, which the first builds have warmed.
+        """
+        cache = bench.scratch / "go-cache"
+        turn = self._builds[bench.index] % BUILDS_PER_CACHE
+        self._builds[bench.index] += 1
+        if turn == 0:
+            shutil.rmtree(cache, ignore_errors=True)
+        elif turn == BUILDS_IN_USERS_CACHE:
+            users = bench.run(self._go(bench, "env", "GOCACHE")).output.strip()
+            with contextlib.suppress(OSError):  # Across file systems it starts cold.
+                shutil.copytree(users, cache, copy_function=os.link)
+
+
+def _is_left_out(root: Path, module: str) -> bool:
+    """Go refuses to work in a module below a workspace that does not use it."""
+    return any(True for _ in Nearest(root, "go.work").all_above(module))
+
+
+def _failures(output: str) -> Iterator[str]:
+    """A package's own line comes after those of its tests."""
+    tests: list[str] = []
+    for result, test, package_result, package in _RESULT.findall(output):
+        if result == "FAIL":
+            tests.append(test)
+        elif package:
+            yield from (f"{package}.{test}" for test in sorted(tests, key=lambda test: -test.count("/")))
+            if package_result == "FAIL" and not tests:
+                yield at_load(package)
+            tests = []
+    yield from tests
+
+
+def _build_flags(arguments: Sequence[str]) -> Iterator[str]:
+    """Of the arguments for `go test`, those that decide what is compiled."""
+    words = iter(arguments)
+    for word in words:
+        if flag := _BUILD_FLAG.fullmatch(word):
+            yield word if flag[1] or flag[2] else f"{word}={next(words, '')}"
