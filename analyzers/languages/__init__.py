@@ -2,10 +2,12 @@
 
 import re
 
-from analyzers.languages import python
+from analyzers.languages import clojure, go, java, python, rust, typescript
 from analyzers.languages.model import TEST_FOLDERS, Language
 
-LANGUAGES: dict[str, Language] = {module.LANGUAGE.name: module.LANGUAGE for module in (python,)}
+LANGUAGES: dict[str, Language] = {
+    module.LANGUAGE.name: module.LANGUAGE for module in (python, typescript, go, rust, java, clojure)
+}
 _BY_EXTENSION = {
     extension: language for language in LANGUAGES.values() for extension in language.files.grammars
 }

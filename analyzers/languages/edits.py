@@ -64,14 +64,19 @@ def swap_operators(swaps: Swaps, strings: Container[str] = ()) -> Mutator:
 
 def _is_text(operation: Node, strings: Container[str]) -> bool:
     """Whether a string is an operand, here or earlier in a chain such as `"a" + b + c`."""
-    operands = [unwrapped(operand) for operand in parts(operation)]
+    operands = [_bare(operand) for operand in parts(operation)]
     for _ in range(_CHAIN_LIMIT):
         if any(operand.type in strings for operand in operands):
             return True
-        if not operands or operands[0].type != operation.type or operands[0].child(1).type != "+":
+        if not (sums := [each for each in operands if each.child_count == 3 and each.child(1).type == "+"]):
             break
-        operands = parts(operands[0])
+        operands = parts(sums[0])
     return False
+
+
+def _bare(operand: Node) -> Node:
+    """Go wraps each side of an assignment in a list."""
+    return unwrapped(operand.child(0) if operand.type == "expression_list" else operand)
 
 
 def swap_text(swaps: Swaps) -> Mutator:
@@ -106,6 +111,9 @@ def next_number(node: Node) -> Iterator[Edit]:
             yield replace("number", node, f"{value + 1:.15}{match[2] or ''}")
 
 
+NUMBER = (flip_constant, next_number)
+
+
 def pad_string(node: Node) -> Iterator[Edit]:
     """`XX` inside both quotes, whatever the prefix and the style of quote."""
     # A Java text block must begin with a line break, which therefore stays first.
@@ -118,14 +126,18 @@ def pad_string(node: Node) -> Iterator[Edit]:
 
 
 def delete_call(call_kinds: Container[str], nothing: str, wrappers: Container[str] = ()) -> Mutator:
-    """For a statement that is only a call, perhaps inside `wrappers` such as `await`."""
+    """For a statement that is only a call, perhaps inside `wrappers` such as `await`.
+
+    A `%s` in `nothing` stands for the statement.
+    """
 
     def mutate(statement: Node) -> Iterator[Edit]:
         node = statement
         while node.type in wrappers and len(inner := parts(node)) == 1:
             node = inner[0]
         if node.type in call_kinds:
-            yield replace("call", statement, nothing)
+            replacement = nothing.encode().replace(b"%s", statement.text or b"")
+            yield Edit("call", statement.start_byte, statement.end_byte, replacement)
 
     return mutate
 
@@ -139,6 +151,14 @@ def blank_return(nothing: str, exempt: Container[str]) -> Mutator:
                 yield replace("return", value, nothing)
 
     return mutate
+
+
+def typed_zero(value: Node, declared: str, zeros: Mapping[str, str]) -> Iterator[Edit]:
+    """A returned value becomes the zero of the first pattern in `zeros` that fits its declared type."""
+    zero = next((zero for pattern, zero in zeros.items() if re.fullmatch(pattern, declared, re.S)), None)
+    spelled = text(unwrapped(value))
+    if zero and spelled != zero and spelled not in BOOLEAN and spelled not in CONSTANT:
+        yield replace("return", value, zero)
 
 
 def blank_arguments(nothing: str, exempt: Container[str]) -> Mutator:

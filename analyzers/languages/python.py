@@ -113,7 +113,6 @@ def _cast_type(call: Node) -> list[tuple[str, Node]]:
 
 _TYPE = edits.noise(edits.TYPES)
 _SETS_METADATA = edits.noise(edits.METADATA, edits.field_matches("left", _METADATA))
-_NUMBER = (edits.flip_constant, edits.next_number)
 
 LANGUAGE = Language(
     "python",
@@ -141,7 +140,9 @@ LANGUAGE = Language(
         members=kinds("attribute"),
         interpolations=kinds("interpolation"),
         operators=kinds("in is // //= **= @=") | {"not in", "is not"},
-        plain=kinds("for_statement for_in_clause"),
+        plain=kinds(
+            "for_statement for_in_clause argument_list parameters attribute subscript list tuple pair"
+        ),
         shapers={
             "slice": with_tokens(":"),
             "binary_operator": with_tokens("@"),
@@ -166,8 +167,8 @@ LANGUAGE = Language(
             "unary_operator": [_unary],
             "true": [edits.flip_boolean],
             "false": [edits.flip_boolean],
-            "integer": _NUMBER,
-            "float": _NUMBER,
+            "integer": edits.NUMBER,
+            "float": edits.NUMBER,
             "string": [edits.pad_string],
             "call": [_call_statement],
             "await": [_call_statement],

@@ -163,10 +163,10 @@ def _signatures(sites: list[_Site], outline: Outline) -> Iterator[str]:
 class _Suppression:
     def __init__(self, outline: Outline) -> None:
         self._lines = outline.marked_lines(_NO_MUTATE)
-        self._units = outline.marked_regions(IGNORE)
+        self._spans = [region.node.byte_range for region in outline.marked_regions(_NO_MUTATE)]
 
-    def covers(self, unit: Region | None, first: int, last: int) -> bool:
-        return unit in self._units or not self._lines.isdisjoint((first, last))
+    def covers(self, offset: int, lines: tuple[int, int]) -> bool:
+        return not self._lines.isdisjoint(lines) or any(start <= offset < end for start, end in self._spans)
 
 
 def _mutant(
@@ -191,7 +191,7 @@ def _mutant(
         text.file_offset(end),
         original,
         replacement,
-        suppression.covers(site.unit, line, line + original.count("\n")),
+        suppression.covers(start, (line, line + original.count("\n"))),
     )
 
 

@@ -85,7 +85,7 @@ class Grammar:
 
         def watched(walk: Walk, node: Node) -> None:
             if hides and hides(node):
-                return shapes.comment(walk, node)
+                return walk.inert.append(node)
             if scope:
                 walk.enter(node, scope(node, walk.in_function))
             if decides:

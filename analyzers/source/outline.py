@@ -186,7 +186,7 @@ def _keys(regions: Iterable[Region]) -> dict[Region, str]:
     for region in regions:
         role, name, _, _, owner = region.scope
         outer = region.outer
-        qualifies = outer and role is not Role.CALLBACK and outer.scope.role is not Role.WRAPPER
+        qualifies = outer and role is not Role.CALLBACK and outer.scope.role not in (Role.WRAPPER, Role.FORM)
         key = ".".join(filter(None, (keys[outer] if outer and qualifies else "", owner, name)))
         if role is not Role.CONTAINER:
             seen[key] += 1

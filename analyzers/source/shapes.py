@@ -77,14 +77,19 @@ def call(walk: Walk, node: Node) -> None:
     walk.open(tag(node.type), children)
 
 
+def last_kept(walk: Walk, node: Node) -> None:
+    """For `a.b` as a callee and the like, where the last name says what is done."""
+    *owners, last = node.named_children
+    walk.open(tag(node.type), [*owners, Step(callee, last)])
+
+
 def callee(walk: Walk, node: Node) -> None:
     """What is called keeps its name: the last of `a.b.c`, and each of `a::b::c`."""
     structure, kind = walk.structure, node.type
     if kind in structure.names:
         keep(walk, node)
     elif kind in structure.members:
-        *owners, last = node.named_children
-        walk.open(tag(kind), [*owners, Step(callee, last)])
+        last_kept(walk, node)
     elif kind in structure.paths:
         walk.open(tag(kind), [Step(callee, child) for child in node.named_children])
     elif kind == "parenthesized_expression":

@@ -1,0 +1,293 @@
+"""Clojure. Its grammar knows only the reader's data, so most tables here are keyed by a list's head."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from analyzers.languages import edits
+from analyzers.languages.model import (
+    TEST_FOLDERS,
+    Edit,
+    Files,
+    Language,
+    Manifest,
+    Mutations,
+    Naming,
+    Role,
+    Scope,
+    Shaper,
+    Structure,
+    kinds,
+)
+from analyzers.languages.syntax import ANONYMOUS, always, kind, module_path, text
+from analyzers.source.fingerprints import LITERAL, kept, tag
+from analyzers.source.shapes import Step
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+    from analyzers.source.walk import Walk
+
+_COMMENTS = kinds("comment dis_expr")
+_DEFINERS = kinds("defn defn- defmacro defmethod")
+_IMPLEMENTERS = kinds("defrecord deftype extend-protocol extend-type reify proxy")
+_CONDITIONALS = kinds("read_cond_lit splicing_read_cond_lit")
+_BRANCHES = kinds("if if-not if-let if-some when when-not when-let when-some when-first and or loop catch")
+# How many decisions a form makes, from the number of forms after its head.
+_CLAUSES: dict[str, Callable[[int], int]] = {
+    **dict.fromkeys(_BRANCHES, lambda count: 1),
+    "cond": lambda count: count // 2,
+    "condp": lambda count: (count - 2) // 2,
+    "case": lambda count: count // 2,
+    **dict.fromkeys(("cond->", "cond->>"), lambda count: (count - 1) // 2),
+    **dict.fromkeys(("some->", "some->>"), lambda count: count - 1),
+}
+# Where the body starts in forms that run all of it and give the value of its last form.
+_BODIES = {"do": 1, **dict.fromkeys(kinds("let when when-not when-let when-some binding loop locking"), 2)}
+_BLOCKS = frozenset({*_DEFINERS, *_IMPLEMENTERS, *_BODIES, *_CLAUSES, "fn", "try"} - {"and", "or"})
+_SPECIAL = r"def.*|.*(->>?|let|fn)|\..*|.*\.|ns|new|try|catch|var|set!|recur|case|doto|for|do.*|with-.*"
+_HEADS = {
+    **edits.both_ways("arithmetic", "+ to -", "inc to dec"),
+    "*": ("arithmetic", "/"),
+    **edits.both_ways("comparison", "> to >=", "< to <="),
+    **edits.both_ways("equality", "= to not="),
+    **edits.both_ways("conditional", "if to if-not", "when to when-not"),
+    **edits.both_ways("logical", "and to or"),
+    **edits.both_ways("coercion", "double to int"),
+    **edits.both_ways("seq", "first to second", "filter to remove", "take to drop", "rest to next"),
+    **edits.both_ways("seq", "every? to some"),
+    **edits.both_ways("numeric", "min to max"),
+    **edits.both_ways("predicate", "pos? to neg?", "even? to odd?", "nil? to some?"),
+    **dict.fromkeys(("mod", "rem"), ("modulo", "quot")),
+}
+
+
+def _forms(node: Node | None) -> list[Node]:
+    return [form for form in node.children_by_field_name("value") if form.is_named] if node else []
+
+
+def _symbol(node: Node | None) -> str:
+    """Its spelling without metadata; empty for anything but a symbol."""
+    if node is None or node.type != "sym_lit":
+        return ""
+    return "".join(text(part) for part in node.children if part.type in ("sym_ns", "/", "sym_name"))
+
+
+def _head(node: Node | None) -> str:
+    is_list = node is not None and node.type in ("list_lit", "anon_fn_lit")
+    return (
+        _symbol(node.child_by_field_name("value")).removeprefix("clojure.core/") if node and is_list else ""
+    )
+
+
+def _headed(pattern: str) -> Callable[[Node], bool]:
+    return lambda node: re.fullmatch(pattern, _head(node)) is not None
+
+
+def _declared(root: Node) -> str:
+    for wanted in ("ns", "in-ns"):
+        for form in root.named_children:
+            if _head(form) == wanted and (names := _forms(form)[1:]):
+                return _symbol(names[0]) or "".join(map(_symbol, _forms(names[0])[-1:]))
+    return ""
+
+
+def _namespace(path: str, declared: str, manifest: Manifest | None) -> str:
+    return declared or module_path(path).replace("_", "-")
+
+
+def _scope(node: Node, in_function: bool) -> Scope | None:
+    if in_function:
+        return None
+    return _definition(node) or _unnamed_function(node) or _top_level_form(node)
+
+
+def _definition(node: Node) -> Scope | None:
+    head, forms = _head(node).rpartition("/")[2], _forms(node)
+    if len(forms) < 3:
+        return None
+    name, is_private = _symbol(forms[1]), head == "defn-" or ":private" in text(forms[1])
+    if head == "def" and _head(forms[-1]) == "fn":
+        return Scope(Role.FUNCTION, name, _body(_forms(forms[-1])[1:]), is_private)
+    if head == "defmethod":
+        return Scope(Role.FUNCTION, f"{name} {' '.join(text(forms[2]).split())}", _body(forms[3:]))
+    return Scope(Role.FUNCTION, name, _body(forms[2:]), is_private) if head in _DEFINERS else None
+
+
+def _unnamed_function(node: Node) -> Scope | None:
+    """A method of a type, or a `fn` with no function around it."""
+    forms = _forms(node)
+    if node.type == "anon_fn_lit" or _head(node) == "fn":
+        return Scope(
+            Role.FUNCTION, ANONYMOUS, forms if node.type == "anon_fn_lit" else _body(forms[1:]), True
+        )
+    if _head(node.parent) in _IMPLEMENTERS and _head(node) and len(forms) > 1:
+        return Scope(Role.FUNCTION, _head(node), _body(forms[1:]), owner=_symbol(_forms(node.parent)[1]))
+    return None
+
+
+def _top_level_form(node: Node) -> Scope | None:
+    parent, forms = node.parent, _forms(node)
+    around = parent.parent if parent and parent.type in _CONDITIONALS else parent
+    if kind(around) != "source" or not forms or _head(node) == "ns":
+        return None
+    if _head(node) == "def" and forms[-1].type != "list_lit":
+        return None  # Tables of data all look alike.
+    return Scope(Role.FORM, " ".join(filter(None, map(_symbol, forms[:2]))) or ANONYMOUS)
+
+
+def _body(forms: list[Node]) -> list[Node]:
+    """What follows the parameters, in each arity."""
+    for index, form in enumerate(forms):
+        if form.type == "vec_lit":
+            return forms[index + 1 :]
+    return [inner for arity in forms if arity.type == "list_lit" for inner in _forms(arity)[1:]]
+
+
+def _decisions(node: Node) -> int:
+    clauses = _CLAUSES.get(_head(node))
+    return max(0, clauses(len(_forms(node)) - 1)) if clauses else 0
+
+
+def _keep_symbol(walk: Walk, node: Node) -> None:
+    walk.emit(kept(_symbol(node).encode()))
+
+
+def _list(*prefix: bytes) -> Shaper:
+    def shaper(walk: Walk, node: Node) -> None:
+        forms: list[Node | Step] = [*_forms(node)]
+        if _head(node):
+            forms[0] = Step(_keep_symbol, _forms(node)[0])
+        _open(walk, "list", node, forms)
+        for leaf in map(kept, prefix) if forms else [(LITERAL,)]:
+            walk.emit(leaf)
+
+    return shaper
+
+
+def _open(walk: Walk, name: str, node: Node, forms: Sequence[Node | Step]) -> None:
+    walk.comments += [child for child in node.children if child.type in _COMMENTS]
+    walk.open(tag(name), forms)
+
+
+def _collection(name: str) -> Shaper:
+    return lambda walk, node: _open(walk, name, node, _forms(node))
+
+
+def _map(walk: Walk, node: Node) -> None:
+    def entry(pair: list[Node]) -> Step:
+        return Step(lambda walk, _: walk.open(None, pair), node)
+
+    forms = _forms(node)
+    _open(walk, "map", node, [entry(forms[index : index + 2]) for index in range(0, len(forms), 2)])
+
+
+def _swap_head(node: Node) -> Iterator[Edit]:
+    if _head(node) in _HEADS:
+        yield from edits.swap_text(_HEADS)(_forms(node)[0])
+
+
+def _function_bodies(node: Node) -> list[list[Node]]:
+    forms = _forms(node)
+    if _head(node) not in ("defn", "defn-", "defmethod"):
+        return []
+    rest = forms[3:] if _head(node) == "defmethod" else forms[2:]
+    if any(form.type == "vec_lit" for form in rest):
+        return [_body(rest)]
+    return [_body([arity]) for arity in rest]
+
+
+def _statements(node: Node) -> Iterator[Edit]:
+    """A call whose value is dropped, and the value of a function, become `nil`."""
+    bodies = _function_bodies(node)
+    for last in (body[-1] for body in bodies if body):
+        if last.type not in ("nil_lit", "bool_lit"):
+            yield edits.replace("return", last, "nil")
+    if _head(node) in _BODIES:
+        bodies = [_forms(node)[_BODIES[_head(node)] :]]
+    for body in bodies:
+        yield from (edits.replace("call", form, "nil") for form in body[:-1] if form.type == "list_lit")
+
+
+def _arguments(node: Node) -> Iterator[Edit]:
+    head = _head(node)
+    is_call = head and head not in _CLAUSES and head not in _BODIES and not re.fullmatch(_SPECIAL, head)
+    if is_call and _head(node.parent) not in _IMPLEMENTERS:
+        for argument in _forms(node)[1:]:
+            if argument.type in ("sym_lit", "list_lit"):
+                yield edits.replace("argument", argument, "nil")
+
+
+def _docstrings(node: Node) -> list[tuple[str, Node]]:
+    if not _head(node).startswith("def"):
+        return []
+    return [
+        (edits.DOCSTRINGS, form) for form in _forms(node)[2:-1][:2] if form.type in ("str_lit", "map_lit")
+    ]
+
+
+_READER_MACROS = {
+    "quoting_lit": b"quote",
+    "derefing_lit": b"deref",
+    "syn_quoting_lit": b"syntax-quote",
+    "unquoting_lit": b"unquote",
+    "unquote_splicing_lit": b"unquote-splicing",
+    "var_quoting_lit": b"var",
+    "anon_fn_lit": b"fn*",
+}
+
+LANGUAGE = Language(
+    "clojure",
+    Files(
+        grammars=dict.fromkeys((".clj", ".cljc", ".cljs", ".cljd", ".bb"), "clojure"),
+        # Below `src`, `spec` is a common name for a namespace.
+        tests=rf"^(?!(.*/)?src/).*{TEST_FOLDERS}|(^|/)(tests?|src/test)/|_test\.\w+$",
+        manifests=kinds("deps.edn bb.edn project.clj shadow-cljs.edn"),
+        tooling=r"(project|build|profiles)\.clj",
+    ),
+    Naming(_namespace, _declared),
+    Structure(
+        scopes={"list_lit": _scope, "anon_fn_lit": _scope},
+        decisions=frozenset(),
+        counted={"list_lit": _decisions, "anon_fn_lit": _decisions},
+        comments=_COMMENTS,
+        names=kinds("sym_lit nil_lit bool_lit"),
+        literals=kinds("num_lit char_lit sym_val_lit tagged_or_ctor_lit"),
+        strings=kinds("str_lit regex_lit"),
+        logic=kinds("list"),
+        hidden={"list_lit": _headed("comment")},
+        shapers={
+            "list_lit": _list(),
+            **{name: _list(head) for name, head in _READER_MACROS.items()},
+            "vec_lit": _collection("vector"),
+            "set_lit": _collection("set"),
+            **dict.fromkeys(("map_lit", "ns_map_lit"), _map),
+            "kwd_lit": lambda walk, node: walk.emit((tag("keyword"),)),
+            **dict.fromkeys(_CONDITIONALS, lambda walk, node: walk.visit(_forms(node)[1::2])),
+        },
+    ),
+    Mutations(
+        mutators={
+            "list_lit": [_swap_head, _statements, _arguments],
+            "bool_lit": [edits.flip_boolean],
+            "num_lit": edits.NUMBER,
+            "str_lit": [edits.pad_string],
+        },
+        holds_statements=lambda node: node.type == "source" or _head(node) in _BLOCKS,
+        never={
+            **dict.fromkeys(
+                kinds("quoting_lit syn_quoting_lit var_quoting_lit meta_lit tagged_or_ctor_lit"), always
+            ),
+            "list_lit": _headed("quote|comment|ns|in-ns"),
+        },
+        noise={
+            "list_lit": [
+                _docstrings,
+                edits.noise(edits.LOGGING, _headed(r"(.*\.)?(log|logging|logger|timbre)/.*")),
+                edits.noise(edits.TYPES, _headed("defprotocol|definterface")),
+            ]
+        },
+    ),
+)
