@@ -14,10 +14,9 @@ from ubtui.demo import scratch_copy
 SIZE = (124, 27)
 # Rich's own frame fetches a font from the web.
 FRAME = """\
-<svg viewBox="0 0 {terminal_width} {terminal_height}" xmlns="http://www.w3.org/2000/svg">
+<svg viewBox="0 0 {terminal_width} {terminal_height}" xmlns="http://www.w3.org/2000/svg" xml:space="preserve">
 <style>
-.{unique_id}-matrix {{ font: {char_height}px "Fira Code", Menlo, "DejaVu Sans Mono", monospace;
-  font-variant-ligatures: none; }}
+.{unique_id}-matrix {{ font: {char_height}px Menlo, "DejaVu Sans Mono", Consolas, monospace; }}
 {styles}
 </style>
 <defs>{lines}</defs>
@@ -31,7 +30,7 @@ FRAME = """\
 def as_svg(captured, width):
     console = Console(file=io.StringIO(), width=width, record=True)
     console.print(Text.from_ansi(captured.removesuffix("\n"), no_wrap=True), end="")
-    return console.export_svg(theme=MONOKAI, code_format=FRAME, unique_id="ubtui")
+    return console.export_svg(theme=MONOKAI, code_format=FRAME, font_aspect_ratio=0.602, unique_id="ubtui")
 
 
 def main():

@@ -118,11 +118,12 @@ class Dashboard(Screen[None], inherit_bindings=False):
 
     def attempt(self, change: Callable[[], object]) -> None:
         """What cannot be done says why, and never ends the app."""
+        backlog = self.state.busy  # The answer to a key does not wait for that.
         try:
             change()
         except UbtuiError as error:
             self.state.session.say([(str(error), "warn")], seconds=6)
-        self.update()
+        self.update(0 if backlog else _SLICE_SECONDS)
 
     def on_key(self, event: events.Key) -> None:
         event.prevent_default().stop()
@@ -156,13 +157,13 @@ class Dashboard(Screen[None], inherit_bindings=False):
         if self._arrived is not state.session.view:
             state.take(self._arrived)
         elif state.busy and state.session.clock() - self._drawn_at < 0.05:
-            state.work(_SLICE_SECONDS)
+            state.work(_SLICE_SECONDS / 2)
             self._call_again()
             return
         self.update()
 
-    def update(self) -> None:
-        self.state.work(_SLICE_SECONDS)
+    def update(self, seconds: float = _SLICE_SECONDS) -> None:
+        self.state.work(seconds)
         self.chronicle.follow()
         self._arrange()
         self._draw()

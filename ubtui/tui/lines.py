@@ -79,7 +79,7 @@ def fold(line: Line, width: int) -> list[Line]:
 def wrap(line: Line, width: int, hang: int = 0) -> list[Line]:
     """Break between words or spans, where there is such a place. Later rows are indented by `hang`."""
     if width_of(line) <= width:
-        return [line]
+        return fold(line, width)
     hang = min(hang, width // 3)
     rows: list[Line] = [[]]
     used = 0

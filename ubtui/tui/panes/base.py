@@ -120,9 +120,7 @@ def with_place(left: Line, path: str, width: int) -> Line:
     """The path at the right edge, or the file's name, or neither, as the room that is left allows."""
     room = width - width_of(left) - 2
     place = path if len(path) <= min(room, width // 3) else path.rpartition("/")[2]
-    return (
-        spread(left, [(shorten_path(place, room), "muted")], width) if room >= min(len(place), 10) else left
-    )
+    return spread(left, [(shorten_path(place, room), "muted")], width) if width >= 52 and room >= 10 else left
 
 
 def fenced(language: str, lines: Iterable[str]) -> str:

@@ -75,7 +75,8 @@ class CrapPane(Pane[Function]):
         return [Spot(unit.file, unit.line, unit.end_line, unit.key)]
 
     def subject(self, finding: Function) -> Risk | None:
-        return finding.risk if finding.standing in ("over", "accepted") else None
+        decidable = finding.standing in ("over", "accepted") and not finding.risk.unit.suppressed
+        return finding.risk if decidable else None
 
     def tests(self, finding: Function) -> Iterable[str]:
         return self.session.tests_near(self.spots(finding)[0])
@@ -138,7 +139,7 @@ class CrapPane(Pane[Function]):
 
     def _judge(self, risk: Risk) -> str:
         if (risk.crap or risk.unit.complexity) >= self._limit:
-            return "accepted" if self.session.triage.accepts_risk(risk) else "over"
+            return "accepted" if risk.unit.suppressed or self.session.triage.accepts_risk(risk) else "over"
         return "not measured" if risk.crap is None else "under"
 
     def _difference(self, risk: Risk) -> float | None:
@@ -182,7 +183,9 @@ class CrapPane(Pane[Function]):
     def _summary(self, finding: Function) -> list[Line]:
         risk = finding.risk
         lines = [self._figures(finding), self._story(risk)]
-        if decided := finding.standing == "accepted" and self.session.triage.decision(risk):
+        if risk.unit.suppressed:
+            lines.append([("Suppressed by a comment.", "muted")])
+        elif decided := finding.standing == "accepted" and self.session.triage.decision(risk):
             lines.append([(f"{in_words(decided[1])}; it comes back if it gets worse", "muted")])
         elif todo := advice(risk, self._limit):
             lines.append([(f"To get under {self._limit:g}, ", "muted"), (todo, "warn bold")])
