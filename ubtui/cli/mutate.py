@@ -18,7 +18,7 @@ from ubtui.gates.shards import share_of
 from ubtui.gates.survey import Survey
 from ubtui.reports import Report
 from ubtui.reports.documents import mutate_document
-from ubtui.reports.figures import mutants_of
+from ubtui.reports.figures import count, mutants_of
 from ubtui.reports.mutation_snapshots import write_mutation
 from ubtui.reports.tables import mutation_lines, site_lines
 from ubtui.reports.text import printable
@@ -133,5 +133,7 @@ def _crowded_files(view: View, limit: int | None) -> Iterator[str]:
         if not (verdict.cached or verdict.status in idle)
     )
     yield from (
-        printable(f"warning: {path} ran {n} mutants, over {limit}.") for path, n in ran.items() if n > limit
+        printable(f"warning: {path} ran {count(n, 'mutant')}, over {limit}.")
+        for path, n in ran.items()
+        if n > limit
     )

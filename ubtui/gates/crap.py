@@ -30,9 +30,10 @@ def without_coverage(view: View) -> Iterator[Problem]:
     risks = [risk for risk in _gated(view) if risk.unit.file not in excused]
     if unscored := [risk.unit for risk in risks if risk.coverage is None]:
         cause = view.files[unscored[0].file].unmeasured or "Coverage was not measured."
-        yield Problem(
-            "coverage", f"No score for {count(len(unscored), 'function')}. {cause}", unscored[0].file
-        )
+        message = f"No score for {count(len(unscored), 'function')}. {cause}"
+        if len(unscored) < len(risks):
+            message += " Leave out code that cannot run here with `exclude` or a `ubtui: ignore` comment."
+        yield Problem("coverage", message, unscored[0].file, unscored[0].line)
     if outdated := [risk.unit for risk in _gated(view) if risk.stale]:
         yield Problem("coverage", "The coverage report is older than the source.", outdated[0].file)
 
@@ -65,16 +66,17 @@ def _finding(risk: Risk, score: float, limit: float) -> Finding:
 
 
 def _next_step(risk: Risk, limit: float) -> str:
-    untested = f"the code that no test runs (line {_ranges(risk.uncovered_lines)})"
+    untested = f"the code that no test runs ({_lines(risk.uncovered_lines)})"
     if risk.unit.complexity < limit:
         return f"Test {untested if risk.uncovered_lines else 'its other branches'} to get under {limit:g}."
     split = f"Split it: no amount of testing gets complexity {risk.unit.complexity} under {limit:g}."
     return f"{split} First test {untested}." if risk.uncovered_lines else split
 
 
-def _ranges(lines: Sequence[int]) -> str:
+def _lines(lines: Sequence[int]) -> str:
     runs = [[line for _, line in run] for _, run in groupby(enumerate(lines), lambda at: at[1] - at[0])]
-    return ", ".join(f"{run[0]}-{run[-1]}" if run[1:] else str(run[0]) for run in runs)
+    listed = ", ".join(f"{run[0]}-{run[-1]}" if run[1:] else str(run[0]) for run in runs)
+    return f"line{'s' * (len(lines) > 1)} {listed}"
 
 
 GATE = Gate("crap", Request(coverage=True), over_the_limit, _summary, without_coverage)

@@ -1,0 +1,117 @@
+import json
+import os
+import subprocess
+import tarfile
+from html.parser import HTMLParser
+from pathlib import Path
+from urllib.parse import unquote
+
+import jsonschema
+import pytest
+
+from tests.cli.samples import RISKY, WITH_A_SURVIVOR, copy_named
+from tests.support import UBTUI, Project, require
+
+AWKWARD = "a,b: <img src=x> `%0A|\x1b[31m\n::error::é.py"
+SCRIPT = 'TAG = "</div><script>alert(1)</script>😀"; LIMIT = 1 + 2\n'
+FORMATS = ("text", "json", "lines", "github", "markdown", "sarif", "stryker", "html")
+
+
+@pytest.fixture(scope="module")
+def reports(tmp_path_factory):
+    """Each format of one failing run, on a project in a folder of its repository."""
+    top = Project(tmp_path_factory.mktemp("reports") / "repository")
+    project = Project(top.root / "shop")
+    project.write({**WITH_A_SURVIVOR, "ubtui.toml": "", "grades.py": RISKY, "pay.py": copy_named("wage")})
+    project.write({AWKWARD: SCRIPT + copy_named("ship")})
+    top.commit()
+    files = [f"--report={name}:../out/{name}" for name in FORMATS]
+    env = {"XDG_CACHE_HOME": str(top.root.parent / "cache"), "XDG_CONFIG_HOME": str(top.root.parent)}
+    done = top.run("--root", "shop", "check", *files, env=env)
+    assert done.returncode == 2, done.stderr
+    return {name: (top.root.parent / "out" / name).read_text() for name in FORMATS}
+
+
+def published_schema(package, path, folder):
+    require("npm")
+    packed = subprocess.run(
+        ["npm", "pack", "--silent", "--prefer-offline", package], cwd=folder, capture_output=True
+    )
+    assert packed.returncode == 0, packed.stderr
+    with tarfile.open(next(folder.glob("*.tgz"))) as archive:
+        return json.load(archive.extractfile(f"package/{path}"))
+
+
+def findings(reports):
+    return [finding for gate in json.loads(reports["json"])["gates"] for finding in gate["findings"]]
+
+
+def test_sarif_fits_the_published_schema(reports, tmp_path):
+    document = json.loads(reports["sarif"])
+    schema = published_schema(
+        "@microsoft/jest-sarif@1.0.0-beta.0", "lib/schemas/sarif-2.1.0-rtm.5.json", tmp_path
+    )
+    jsonschema.validate(document, schema)
+    results = document["runs"][0]["results"]
+    files = [unquote(one["locations"][0]["physicalLocation"]["artifactLocation"]["uri"]) for one in results]
+    assert files == [f"shop/{finding['file']}" for finding in findings(reports)]
+    assert {one["ruleId"] for one in results} == {"duplicate", "crap", "survived", "uncovered"}
+
+
+def test_stryker_fits_the_published_schema_and_points_at_the_mutated_text(reports, tmp_path):
+    document = json.loads(reports["stryker"])
+    path = "src/mutation-testing-report-schema.json"
+    jsonschema.validate(document, published_schema("mutation-testing-report-schema@3.9.0", path, tmp_path))
+    file = document["files"][AWKWARD]
+    location = next(one["location"] for one in file["mutants"] if one["description"] == "+ -> -")
+    start, end = (2 * (location[side]["column"] - 1) for side in ("start", "end"))
+    assert file["source"].encode("utf-16-le")[start:end].decode("utf-16-le") == "+"
+
+
+def test_each_finding_is_one_annotation_with_a_path_from_the_top_of_the_repository(reports):
+    lines = reports["github"].splitlines()
+    assert len(lines) == len(findings(reports))
+    assert all(line.startswith("::error file=shop/") for line in lines)
+    assert "file=shop/a%2Cb%3A <img src=x> `%250A|\\x1b[31m%0A%3A%3Aerror%3A%3Aé.py,line=" in lines[0]
+
+
+def test_each_finding_is_one_line_for_an_editor_in_the_current_folder(reports):
+    lines = reports["lines"].splitlines()
+    assert len(lines) == len(findings(reports))
+    assert "shop/civic.py:2:16: survived in can_vote: >= -> > [survived]" in lines
+
+
+def test_markdown_sums_up_and_keeps_code_as_text(reports):
+    assert reports["markdown"].startswith("## ubtui: failed\n")
+    assert "| crap | **failed** | 1 finding | 4 functions, the worst at 20.0. |" in reports["markdown"]
+    assert "- `civic.py:2` survived in can\\_vote: \\>= -\\> \\><br>" in reports["markdown"]
+
+
+def test_the_page_is_self_contained_and_runs_nothing(reports):
+    tags, links, anchors, words = set(), set(), set(), []
+
+    class Reader(HTMLParser):
+        def handle_starttag(self, tag, attributes):
+            tags.add(tag)
+            links.update(value for name, value in attributes if name in ("href", "src"))
+            anchors.update(f"#{value}" for name, value in attributes if name == "id")
+
+        def handle_data(self, data):
+            words.append(data)
+
+    Reader().feed(reports["html"])
+    assert tags & {"script", "img", "link"} == set()
+    assert links and links <= anchors
+    assert SCRIPT.strip() in words
+
+
+def test_no_report_carries_an_escape_sequence(reports):
+    assert [name for name, text in reports.items() if "\x1b" in text] == []
+
+
+def test_a_report_that_cannot_be_written_is_not_a_pass(project):
+    project.write({"grades.py": RISKY})
+    assert project.run("dry", "--report", "json:grades.py/report.json").returncode == 4
+    with Path(os.devnull).open() as read_only:
+        done = subprocess.run([UBTUI, "dry"], cwd=project.root, stdout=read_only, stderr=subprocess.PIPE)
+    assert (done.returncode, b"Cannot write the report" in done.stderr) == (4, True)

@@ -1,0 +1,82 @@
+"""Commands as they behave on a terminal, and when they are stopped."""
+
+import contextlib
+import json
+import os
+import pty
+import signal
+import subprocess
+import sys
+
+import psutil
+import pytest
+
+from tests.cli.samples import TESTED, copy_named
+from tests.support import UBTUI, wait_until
+
+WAITING_TEST = """
+import os, time
+
+
+def test_waits():
+    with open(os.environ["PID_FILE"], "w") as stream:
+        stream.write(str(os.getpid()))
+    time.sleep(600)
+"""
+
+
+@contextlib.contextmanager
+def on_a_terminal(project, *args, **variables):
+    """The running command, and a function that reads its screen until some text appears or it ends."""
+    screen, terminal = pty.openpty()
+    env = {**os.environ, "VIRTUAL_ENV": sys.prefix, "TERM": "xterm", "NO_COLOR": "", **variables}
+    process = subprocess.Popen([UBTUI, *args], cwd=project.root, env=env, stdout=terminal, stderr=terminal)
+    os.close(terminal)
+
+    def read(until=None):
+        shown = b""
+        with contextlib.suppress(OSError):
+            while not (until and until in shown) and (chunk := os.read(screen, 4096)):
+                shown += chunk
+        return shown
+
+    try:
+        yield process, read
+    finally:
+        process.terminate()
+        process.wait()
+        os.close(screen)
+
+
+def test_colour_is_for_text_on_a_terminal_that_wants_it(project):
+    project.write({"a.py": copy_named("ship"), "b.py": copy_named("wage")})
+
+    def results(*args, **variables):
+        with on_a_terminal(project, "dry", *args, **variables) as (_, read):
+            return read()
+
+    assert b"\x1b[1mDUPLICATE" in results()
+    assert b"DUPLICATE score=1.00\r\n" in results(NO_COLOR="1")
+    shown = results("--format", "json")
+    assert len(json.loads(shown[shown.index(b"{") :])["pairs"]) == 1
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+def test_a_stopped_run_leaves_no_process_and_gives_the_cursor_back(project, tmp_path, number):
+    project.write({**TESTED, "test_waits.py": WAITING_TEST})
+    pid_file = tmp_path / "pid"
+    with on_a_terminal(project, "mutate", PID_FILE=str(pid_file)) as (process, read):
+        assert b"running tests" in read(until=b"running tests")
+        test = psutil.Process(int(wait_until(lambda: pid_file.exists() and pid_file.read_text())))
+        family = [test, *psutil.Process(process.pid).children(recursive=True)]
+        process.send_signal(number)
+        shown = read()
+        assert process.wait() == 128 + number
+    assert b"\x1b[?25h" in shown and b"Traceback" not in shown
+    wait_until(lambda: not any(map(is_alive, family)), seconds=10)
+
+
+def is_alive(process):
+    with contextlib.suppress(psutil.NoSuchProcess):
+        return process.status() != psutil.STATUS_ZOMBIE
+    return False
