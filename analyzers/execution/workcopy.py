@@ -22,8 +22,9 @@ _KEPT = frozenset({BYTECODE_FOLDER, ".git", ".gradle", ".cpcache"})
 class WorkCopy:
     def __init__(self, home: Path, tree: Tree) -> None:
         # The project keeps its folder name, which some builds and tests rely on.
-        self._top = home / "copy" / tree.top.name
-        self.root = self._top / tree.root.relative_to(tree.top)
+        self.top = home / "copy" / tree.top.name
+        self.root = self.top / tree.root.relative_to(tree.top)
+        self.original = tree.top
         self._tree = tree
         self._ledger_path = home / "copied"
         self._ledger: dict[str, tuple[str, int, int]] = {}  # Path to digest, change time and size as written.
@@ -68,6 +69,14 @@ class WorkCopy:
         }
         return frozenset(found - self._tree.entries.keys() - self._tree.left_out - way_down)
 
+    def counterpart(self, real: Path) -> Path | None:
+        """Where a real path is in the copy, if it is."""
+        inside = os.path.relpath(real, self._tree.root)
+        copied = inside in self._tree.entries or (
+            real.is_relative_to(self.original) and self._tree.root.is_relative_to(real)
+        )
+        return Path(os.path.normpath(self.root / inside)) if copied else None
+
     def read(self, path: str) -> bytes:
         return (self.root / path).read_bytes()
 
@@ -108,7 +117,7 @@ class WorkCopy:
             elif entry.kind == "environment":
                 target.symlink_to(source)
             elif entry.kind == "link":
-                target.symlink_to(self._counterpart(source))
+                target.symlink_to(self._link_target(source))
             else:
                 self._copy_file(path, entry)
             self._note(path, entry)
@@ -147,12 +156,10 @@ class WorkCopy:
         status = os.lstat(f"{self.root}/{path}")
         self._ledger[path] = (entry.digest, status.st_ctime_ns, status.st_size)
 
-    def _counterpart(self, source: Path) -> Path:
-        """Where a link should lead: into the copy if it leads to a copied file, else to the real one."""
+    def _link_target(self, source: Path) -> Path:
+        """Into the copy if the link leads to something copied, else to the real thing."""
         target = Path(os.path.realpath(source))
-        inside = os.path.relpath(target, self._tree.root)
-        copied = inside == "." or inside in self._tree.entries
-        return Path(os.path.normpath(self.root / inside)) if copied else target
+        return self.counterpart(target) or target
 
     def _link_dependencies(self, source: Path, target: Path) -> None:
         """One link per package, so that workspace packages resolve to the copy and caches stay private."""
@@ -162,12 +169,12 @@ class WorkCopy:
                 self._link_dependencies(package, target / package.name)
             elif not package.name.startswith((".cache", ".vite")) or source.name != DEPENDENCY_FOLDER:
                 (target / package.name).symlink_to(
-                    self._counterpart(package) if package.is_symlink() else package
+                    self._link_target(package) if package.is_symlink() else package
                 )
 
     def _mirror_repository(self) -> None:
         """A repository of the copy's own that borrows the real one's objects, for tests that ask git."""
-        real, own = self._tree.top / ".git", self._top / ".git"
+        real, own = self._tree.top / ".git", self.top / ".git"
         remove(own)
         if not real.is_dir():
             return

@@ -45,7 +45,9 @@ class Campaign:
     @property
     def can_judge(self) -> bool:
         run = self.control.run if self.control else SuiteRun(Outcome.ERROR)
-        return run.outcome is Outcome.PASSED or (self.job.skip_failing and bool(run.failed))
+        return run.outcome is Outcome.PASSED or (
+            self.job.skip_failing and bool(run.failed) and run.count != 0
+        )
 
     @property
     def problems(self) -> tuple[Problem, ...]:

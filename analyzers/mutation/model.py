@@ -43,6 +43,7 @@ class Verdict(NamedTuple):
     output: str = ""  # The killing test's failure, or the tool's error.
     route: str = ""  # How it was judged; empty when nothing had to run.
     seconds: float = 0.0
+    evidence: tuple[str, ...] = ()  # For its route: what the run used that the route must keep an eye on.
     cached: bool = False
 
 

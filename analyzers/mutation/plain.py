@@ -21,6 +21,7 @@ KEPT_OUTPUT = 4000
 _BUILD_FLOOR_SECONDS = 300
 _CONFIRMATIONS = 2
 _NOT_CODE = b"\n)]} this file was broken on purpose {[(\n"
+_UNCOVERED = Verdict(Status.UNCOVERED, reason="No test runs this line.")
 SERIAL_NOTICE = "The tests fail when run side by side, so mutants run one at a time."
 
 
@@ -84,15 +85,13 @@ class PlainRoute(Route):
     def foresee(self, mutant: Mutant) -> Verdict | None:
         if not self._suite.is_built(self._bench, mutant.file, mutant.line):
             return Verdict(Status.UNVIABLE, reason="Not built in this configuration.")
-        report = self.job.known_coverage.get(mutant.file)
-        hits = report.lines.get(mutant.line) if report and not report.stale and mutant.function else None
-        if hits and not hits.covered:
-            return Verdict(Status.UNCOVERED, reason="No test runs this line.")
-        return None
+        return _UNCOVERED if self._looks_uncovered(mutant) and not self._suite.coverage_misses_lines else None
 
     def judge(self, mutant: Mutant, bench: Bench) -> Verdict:
         start = time.monotonic()
         verdict = self._confirm(mutant, bench, self.attempt(mutant, bench))
+        if verdict.status is Status.SURVIVED and self._looks_uncovered(mutant):
+            verdict = _UNCOVERED
         if verdict.status is Status.SURVIVED and not self._is_loaded(mutant.file, bench):
             reason = (
                 "The tests pass even when this file is broken: they do not load it, or load another copy."
@@ -120,6 +119,11 @@ class PlainRoute(Route):
     @property
     def flaky(self) -> Mapping[str, str]:
         return self._flaky
+
+    def _looks_uncovered(self, mutant: Mutant) -> bool:
+        report = self.job.known_coverage.get(mutant.file)
+        hits = report.lines.get(mutant.line) if report and not report.stale and mutant.function else None
+        return hits is not None and not hits.covered
 
     def _read_failures(self, run: SuiteRun, output: str) -> Verdict:
         killers = [test for test in run.failed if test not in self._failing and test not in self._flaky]

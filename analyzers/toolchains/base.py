@@ -57,6 +57,8 @@ class Suite(ABC):
     build_folders: frozenset[str] = frozenset()
     # Whether the plain route may call a line uncovered on the coverage tool's word, and not run its mutants.
     mutates_by_coverage = True
+    # The tool calls some lines missed that did run, so their mutants are run and uncovered only if they live.
+    coverage_misses_lines = False
 
     def __init__(self, root: Path, directory: str, sources: Sequence[str], options: SuiteOptions) -> None:
         self.root = root

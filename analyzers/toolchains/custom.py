@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import posixpath
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -33,7 +34,9 @@ class CommandSuite(Suite):
         self._native = [native] if native else []
         self._builds: bool | None = None
         if native:
-            self.build_folders = native.build_folders
+            self.build_folders = frozenset(
+                posixpath.join(native.directory, name) for name in native.build_folders
+            )
 
     def checks(self) -> list[Check]:
         return [Check("test command", self.runner)]

@@ -14,9 +14,8 @@ from analyzers.mutation.model import PENDING, Mutant, Status, Verdict
 from ubtui.workspace.view import FileResults, MutantResult, SuiteStatus, View
 
 if TYPE_CHECKING:
-    from analyzers.source.facts import FileFacts
-
     from analyzers.coverage.model import FileCoverage
+    from analyzers.source.facts import FileFacts
     from analyzers.source.model import Unit
 
 _PUBLISH_SECONDS = 0.05

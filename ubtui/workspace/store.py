@@ -1,13 +1,17 @@
 """The cache in `.ubtui/`: only what can be worked out again, so a damaged one is thrown away."""
 
 import contextlib
+import glob
 import marshal
 import sqlite3
 import sys
 import threading
+import zlib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
+
+import analyzers
 
 STATE_FOLDER = ".ubtui"
 _SCHEMA = """
@@ -29,13 +33,12 @@ def state_folder(root: Path) -> Path:
 
 def _engine_stamp() -> int:
     """Changes with ubtui's own code, so that no result outlives the rules that produced it."""
-    import zlib
-
-    import analyzers
-
-    stats = [path.stat() for path in sorted(Path(analyzers.__file__).parent.rglob("*.py"))]
-    listing = repr((sys.version_info[:2], [(stat.st_size, stat.st_mtime_ns) for stat in stats]))
-    return zlib.crc32(listing.encode()) >> 1
+    stamp = zlib.crc32(repr(sys.version_info[:2]).encode())
+    # By content, so that a cache which CI restores still serves after a fresh install.
+    for path in sorted(glob.glob(f"{glob.escape(analyzers.__path__[0])}/**/*.py", recursive=True)):
+        with open(path, "rb", buffering=0) as file:
+            stamp = zlib.crc32(file.read(), stamp)
+    return stamp >> 1
 
 
 class Store:

@@ -13,10 +13,9 @@ from analyzers.toolchains.base import Outcome, SuiteRun
 from ubtui.workspace.view import Progress, SuiteState, SuiteStatus
 
 if TYPE_CHECKING:
-    from analyzers.source.facts import FileFacts
-
     from analyzers.coverage.model import FileCoverage
     from analyzers.mutation.campaign import Campaign
+    from analyzers.source.facts import FileFacts
     from ubtui.workspace.request import Request
     from ubtui.workspace.workspace import Workspace
 
@@ -65,7 +64,7 @@ class SuitePass:
         """Leaves in `pending` only what `campaign.judge` must run."""
         try:
             self._measure_coverage()
-            if self._request.judge and (self.pending or self._changed_tests):
+            if self._changed_tests or (self._request.judge and self.pending):
                 self._prepare()
         except MeasureError as error:
             self.fail(error)
@@ -182,7 +181,7 @@ class SuitePass:
         if not self.campaign.job.wants_coverage or not (cause or (control and control.coverage is not None)):
             return
         # What a failing suite covers says little, and must not pass a gate.
-        usable = control and (self.campaign.can_judge or control.run.count == 0)
+        usable = control and (self.campaign.can_judge or _state_of(control.run) is SuiteState.NO_TESTS)
         reports = (control.coverage if control and usable else None) or {}
         for path, facts in self._files.items():
             unmeasured = (

@@ -8,8 +8,6 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping
 from typing import TYPE_CHECKING
 
-from analyzers.source.facts import FileFacts
-
 from analyzers.cache import digest
 from analyzers.errors import MeasureError, Outdated, Problem
 from analyzers.execution.process import Cancellation
@@ -17,6 +15,7 @@ from analyzers.execution.tree import Tree, is_hashed
 from analyzers.execution.workshop import Workshop, cores
 from analyzers.mutation.campaign import Campaign
 from analyzers.mutation.route import Job, RouteContext
+from analyzers.source.facts import FileFacts
 from analyzers.toolchains import find_suites
 from analyzers.toolchains.base import Suite, SuiteOptions
 from ubtui.workspace.judging import Judging
@@ -127,16 +126,7 @@ class Testing:
         return [self._campaigns[key].suite for key in wanted]
 
     def _read_tree(self, suites: list[Suite], facts: Mapping[str, FileFacts]) -> Tree:
-        homes = {(suite.directory, name) for suite in suites for name in suite.build_folders}
-        # A module of a larger build has its own output beside its `src`.
-        homes |= {
-            (path.partition("/src/")[0], name)
-            for suite in suites
-            for name in suite.build_folders
-            for path in suite.sources
-            if "/src/" in path
-        }
-        left_out = frozenset(posixpath.join(home, name) for home, name in homes)
+        left_out = frozenset(posixpath.join(s.directory, name) for s in suites for name in s.build_folders)
         with self._lock:
             if self._tree is None or self._tree.left_out != left_out:
                 self._tree = Tree.read(self._workspace.settings.root, self._workspace.store, left_out)
@@ -181,7 +171,7 @@ class Testing:
             lambda path: facts[path].mutants(settings.operators),
             cancel,
             wants_coverage=request.coverage and settings.coverage == "run" and not settings.coverage_command,
-            wants_verdicts=request.judge,
+            wants_verdicts=request.judge or bool(request.reached_by),
             skip_failing=self.skip_failing,
         )
 

@@ -18,10 +18,9 @@ from ubtui.workspace.triage import Triage
 from ubtui.workspace.view import Progress, View
 
 if TYPE_CHECKING:
-    from analyzers.source.facts import FileFacts
-
     from analyzers.execution.process import Cancellation
     from analyzers.mutation.model import Mutant
+    from analyzers.source.facts import FileFacts
     from analyzers.toolchains.base import Suite
     from ubtui.workspace.testing import Testing
 

@@ -1,0 +1,75 @@
+"""A suite's workers, each brought to the current state of the project when it is first needed."""
+
+from __future__ import annotations
+
+from analyzers.execution.bench import Bench
+from analyzers.mutation.route import Job, RouteContext, RouteUnsound
+from analyzers.toolchains.python.inputs import configuration_digest
+from analyzers.toolchains.python.manifest import Manifest
+from analyzers.toolchains.python.suite import PythonSuite
+from analyzers.toolchains.python.worker import Limits, Message, Worker
+
+
+class Crew:
+    def __init__(self, suite: PythonSuite, context: RouteContext) -> None:
+        self.unhurried = Limits(context.memory_limit)
+        self.warm_up: object = ((), ())  # What tests import and compile as they run.
+        self._suite = suite
+        self._context = context
+        self._workers: dict[int, Worker] = {}
+        self._warmed: dict[int, tuple[object, object]] = {}
+
+    def take_up(self, job: Job) -> None:
+        environment = self._suite.environment_key()
+        self.job = job
+        self.setting = f"{environment} {configuration_digest(job.tree)} {self._suite.arguments}"
+        self.manifest = Manifest(job, set(self._suite.sources), f"{environment} {self._context.operators}")
+
+    def benches(self, count: int | None = None) -> list[Bench]:
+        return self._context.workshop.benches(self.job.tree, self.job.cancel, count)
+
+    def started(self, bench: Bench) -> Worker:
+        worker = self._workers.get(bench.index) or self._workers.setdefault(
+            bench.index, Worker(self._suite, bench)
+        )
+        if worker.manifest is not self.manifest:
+            worker.take_up(self.manifest, self.setting, self.job.wants_coverage and bench.index == 0)
+        return worker
+
+    def load(self, bench: Bench, *, observe: bool = False) -> Message:
+        request = {"observe": observe, "coverage": observe and self.job.wants_coverage}
+        return self.started(bench).load(request, self.unhurried)
+
+    def run(self, bench: Bench, request: Message, limits: Limits, *, cold: bool) -> Message:
+        """The caller restores any mutated file and then calls `tidy`."""
+        worker = self.started(bench)
+        if not cold and self._warmed.get(bench.index) != (id(worker.loaded), id(self.warm_up)):
+            self._warmed[bench.index] = (id(worker.loaded), id(self.warm_up))
+            request = {**request, "warm up": self.warm_up}
+        return worker.run(request, limits, cold=cold)
+
+    def make_ready(self, bench: Bench, *, cold: bool) -> None:
+        """Before a mutant goes on the disk, or the zygote would load it."""
+        if not (self.started(bench).loaded or cold) and "tests" not in self.load(bench):
+            raise RouteUnsound("The tests could not be collected a second time.")
+
+    def run_unmutated(
+        self, bench: Bench, request: Message, limits: Limits | None = None, *, cold: bool
+    ) -> Message:
+        self.make_ready(bench, cold=cold)
+        try:
+            return self.run(bench, request, limits or self.unhurried, cold=cold)
+        finally:
+            self.tidy(bench)
+
+    def tidy(self, bench: Bench) -> None:
+        self._workers[bench.index].tidy()
+
+    def close(self) -> None:
+        for worker in self._workers.values():
+            worker.close()
+
+
+def is_clean(answer: Message) -> bool:
+    """It ran to its end and nothing failed."""
+    return answer.get("failures") == {} and "stuck" not in answer

@@ -1,0 +1,61 @@
+"""Why a mutant lives, in words that claim only what the unmutated run showed."""
+
+from __future__ import annotations
+
+from analyzers.mutation.model import Mutant
+from analyzers.toolchains.python.observations import Observations, Reach
+from analyzers.toolchains.python.probe.ubtui_probe.outline import code_token
+from analyzers.toolchains.python.probe.ubtui_probe.wire import ENTERED
+
+_NEVER_DIFFERS = {
+    "boundary": "none has {0} == {1}",
+    "same": "in none does `{0}` differ from `{1}`",
+    "none": "`{0}` is None in all of them",
+    "default": "none relies on the default of `{0}`",
+}
+
+
+def why_uncovered(mutant: Mutant, reach: Reach, seen: Observations) -> str:
+    if reach.site is None:
+        return "No test imports this module."
+    token = code_token(mutant.file, reach.site.region)
+    if reach.site.region and not seen.setting(token, [ENTERED]) and token not in seen.load.hits:
+        return "No test calls this function."
+    return "No test reaches this code."
+
+
+def why_unaffected(reach: Reach) -> str:
+    """For a mutant that would have had the original's value in every test."""
+    assert reach.site
+    kind, *details = reach.site.note
+    if kind == "table":
+        return f"No test looks up {details[0]} in this table."
+    what = "call this function" if kind == "default" else "run this line"
+    return (
+        f"{_who(reach, what)}; {_NEVER_DIFFERS[kind].format(*(' '.join(text.split()) for text in details))}."
+    )
+
+
+def why_unnoticed(mutant: Mutant, reach: Reach, seen: Observations) -> str:
+    """For a mutant that the tests were run against."""
+    site = reach.site
+    if site is None or not (reach.tests or reach.loads):
+        return "It runs where it cannot be watched, and the tests pass with the change."
+    token = code_token(mutant.file, site.region)
+    if site.right_side is not None and not seen.setting(token, [site.right_side]):
+        if not (token in seen.load.hits and seen.load.hits[token][site.right_side]):
+            return f"{_who(reach)}; the right side of `{mutant.original}` is never reached."
+    if site.differs is not None and (changed := seen.setting(token, [site.differs])):
+        others = f" and {len(changed) - 1} more" if len(changed) > 1 else ""
+        return f"The value changed in {changed[0].name}{others}, but nothing checked it."
+    if reach.affects_load:
+        return "It runs at import, and the whole suite passes with the change."
+    return f"{_who(reach._replace(tests=reach.affected))}, and nothing fails with the change."
+
+
+def _who(reach: Reach, what: str = "run this line") -> str:
+    count = len(reach.tests)
+    verb, _, rest = what.partition(" ")
+    if count == 0:
+        return f"Only imports {what}"
+    return f"1 test {verb}s {rest}" if count == 1 else f"{count} tests {what}"

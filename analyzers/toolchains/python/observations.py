@@ -1,0 +1,123 @@
+"""What the unmutated tests were seen to do, and from that, which of them a mutant could affect."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from itertools import compress
+from typing import Any, NamedTuple
+
+from analyzers.cache import digest
+from analyzers.mutation.model import Mutant
+from analyzers.toolchains.python.probe.ubtui_probe.outline import SiteOutline, code_token
+from analyzers.toolchains.python.probe.ubtui_probe.wire import ENTERED, INSPECTED
+
+# Traits of a test. The probe reports the first three.
+SHARES = "shares"
+CHANCY = "chancy"
+UNSEEN = "unseen child"  # Some of the code that it runs leaves no marks, so it may reach anything.
+WIDE = "wide"  # Runs under a fixture that other tests share.
+
+
+class Record(NamedTuple):
+    """One test's run."""
+
+    name: str
+    file: str
+    stamp: str  # Of `tokens` when it ran; the record is good while they still give this.
+    tokens: tuple[str, ...]
+    hits: Mapping[str, bytes]
+    lines: Mapping[str, tuple[int, ...]] | None
+    seconds: float
+    cpu: float
+    leaves: str  # A digest of the state that it leaves for later tests; empty for none.
+    traits: frozenset[str]
+
+
+class Load(NamedTuple):
+    """Importing the project and collecting its tests."""
+
+    epoch: str  # Changes with anything that loading used. Every record and verdict rests on it.
+    tokens: frozenset[str]
+    hits: Mapping[str, bytes]
+    lines: Mapping[str, tuple[int, ...]] | None
+    seconds: float
+    can_fork: bool
+    native: bool
+
+
+class Reach(NamedTuple):
+    """How one mutant's site was reached."""
+
+    site: SiteOutline | None
+    tests: list[Record]  # That reach it, in the suite's order.
+    affected: list[Record]  # That could see a difference.
+    loads: bool  # Reached while loading.
+    affects_load: bool  # So it must be in place before the import, and any test may see it.
+
+
+class Observations:
+    def __init__(
+        self, load: Load, records: Sequence[Record], outlines: Mapping[str, Mapping[str, Any]]
+    ) -> None:
+        self.load = load
+        self.records = records  # In the suite's order.
+        self.by_name = {record.name: record for record in records}
+        self.position = {record.name: index for index, record in enumerate(records)}
+        self.writers = [record for record in records if record.leaves]
+        # What the tests leave for one another, which is the setting that each of them runs in.
+        self.context = digest(repr([(record.name, record.leaves) for record in self.writers]).encode())
+        self._outlines = outlines
+        self._unseen = [record for record in records if UNSEEN in record.traits]
+        self._matrices: dict[str, bytes] = {}
+
+    def site(self, mutant: Mutant) -> SiteOutline | None:
+        described = self._outlines.get(mutant.file, {}).get("sites", {}).get(mutant.id)
+        return SiteOutline(*described) if described else None
+
+    def reach(self, mutant: Mutant) -> Reach:
+        site, module = self.site(mutant), code_token(mutant.file, "")
+        blind = [*self._unseen, *self.setting(module, [INSPECTED])]
+        read_at_load = self._load_sets(module, [INSPECTED])
+        if site is None:
+            loaded = self.setting(module, [ENTERED])
+            loads = bool(loaded) or module in self.load.hits
+            return Reach(None, loaded, self._in_order(loaded, blind), loads, loads)
+        token = code_token(mutant.file, site.region)
+        # Compiled packages can read a table without asking it.
+        slots = (site.reached,) if self.load.native and site.note[:1] == ("table",) else site.may_differ
+        tests = self.setting(token, [site.reached])
+        affected = tests if slots == (site.reached,) else self.setting(token, slots)
+        affects_load = read_at_load or self._load_sets(token, slots) or (site.swap is None and bool(affected))
+        loads = self._load_sets(token, [site.reached])
+        return Reach(site, tests, self._in_order(affected, blind) if blind else affected, loads, affects_load)
+
+    def setting(self, token: str, slots: Iterable[int]) -> list[Record]:
+        """The tests that set any of these slots of a region."""
+        users = self._users.get(token)
+        if not users:
+            return []
+        if token not in self._matrices:
+            self._matrices[token] = b"".join(record.hits[token] for record in users)
+        matrix = self._matrices[token]
+        width = len(matrix) // len(users)
+        column = 0
+        for slot in slots:
+            column |= int.from_bytes(matrix[slot::width], "big")
+        return list(compress(users, column.to_bytes(len(users), "big")))
+
+    def _load_sets(self, token: str, slots: Iterable[int]) -> bool:
+        return token in self.load.hits and any(self.load.hits[token][slot] for slot in slots)
+
+    def _in_order(self, *groups: Iterable[Record]) -> list[Record]:
+        positions = {self.position[record.name] for group in groups for record in group}
+        return [self.records[position] for position in sorted(positions)]
+
+    @cached_property
+    def _users(self) -> dict[str, list[Record]]:
+        users = defaultdict(list)
+        for record in self.records:
+            for token in record.hits:
+                users[token].append(record)
+        return users

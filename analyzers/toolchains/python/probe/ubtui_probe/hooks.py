@@ -1,0 +1,157 @@
+"""What the marks call. Each hook only sets slots: it evaluates nothing of the project's a second time."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable
+from functools import partial
+from types import CodeType
+from typing import Any
+
+PLACEHOLDER = "\0ubtui hook "  # With a number after it, the constant that a mark calls until it is bound.
+_PLAIN = frozenset({int, float, bool, str, bytes, type(None)})
+_OPERATIONS: dict[str, Callable[[Any, Any], Any]] = {
+    "Add": operator.add,
+    "Sub": operator.sub,
+    "Mult": operator.mul,
+    "Div": operator.truediv,
+    "FloorDiv": operator.floordiv,
+    "Mod": operator.mod,
+    "Pow": operator.pow,
+    "MatMult": operator.matmul,
+    "LShift": operator.lshift,
+    "RShift": operator.rshift,
+    "BitOr": operator.or_,
+    "BitAnd": operator.and_,
+    "BitXor": operator.xor,
+    "Eq": operator.eq,
+    "NotEq": operator.ne,
+    "Lt": operator.lt,
+    "LtE": operator.le,
+    "Gt": operator.gt,
+    "GtE": operator.ge,
+    "Is": operator.is_,
+    "IsNot": operator.is_not,
+    "In": lambda item, container: item in container,
+    "NotIn": lambda item, container: item not in container,
+}
+_LOOKUPS = ("__getitem__", "__contains__", "get")
+_NOT_A_USE = ("__class__", "__new__", "__init__", "__getattribute__", "__setattr__", "__delattr__", "__dir__")
+
+
+def bind(code: CodeType, hooks: list[tuple[Any, ...]], slots: memoryview) -> CodeType:
+    """Put real hooks among the code's constants, where they are quick to load and pollute no namespace."""
+
+    def bound(constant: object) -> object:
+        if isinstance(constant, CodeType):
+            return bind(constant, hooks, slots)
+        if isinstance(constant, str) and constant.startswith(PLACEHOLDER):
+            kind, *details = hooks[int(constant[len(PLACEHOLDER) :])]
+            return _MAKERS[kind](slots, *details)
+        return constant
+
+    return code.replace(co_consts=tuple(map(bound, code.co_consts)))
+
+
+def _hit(slots: memoryview, slot: int) -> Callable[[], None]:
+    return partial(operator.setitem, slots, slot, 1)  # type: ignore[arg-type]
+
+
+def _not_none(slots: memoryview, slot: int) -> Callable[[Any], Any]:
+    def observe(value: Any) -> Any:
+        if value is not None:
+            slots[slot] = 1
+        return value
+
+    return observe
+
+
+def _default(slots: memoryview, slot: int, default: object) -> Callable[[Any], None]:
+    kind = type(default)
+
+    def observe(value: Any, type: Any = type) -> None:
+        if type(value) is kind and value == default:
+            slots[slot] = 1
+
+    return observe
+
+
+def _operation(slots: memoryview, name: str, variants: list[tuple[Any, ...]]) -> Callable[[Any, Any], Any]:
+    original = _OPERATIONS[name]
+    others = [(slot, _OPERATIONS[other], side, constant) for slot, other, side, constant in variants]
+    # A literal's items are plain, or lie where only a plain value is compared with them.
+    literal_side = next((side for _, _, side, _ in variants if side is not None), None)
+
+    def observe(left: Any, right: Any, type: Any = type) -> Any:
+        plain = (type(left) in _PLAIN or literal_side == 0) and (type(right) in _PLAIN or literal_side == 1)
+        if not plain:
+            for other in others:
+                slots[other[0]] = 1
+            return original(left, right)
+        try:
+            result = original(left, right)
+        except BaseException:
+            for other in others:
+                slots[other[0]] = 1
+            raise
+        for slot, operation, side, constant in others:
+            if not slots[slot + 1]:
+                slots[slot + 1] = _differs(
+                    result, operation, constant if side == 0 else left, constant if side == 1 else right
+                )
+        return result
+
+    return observe
+
+
+def _differs(result: Any, operation: Callable[[Any, Any], Any], left: Any, right: Any) -> bool:
+    try:
+        other = operation(left, right)
+    except Exception:
+        return True
+    if other is result:
+        return False
+    # 0.0 and -0.0 are equal, and print differently.
+    return (
+        type(other) is not type(result)
+        or other != result
+        or (type(other) is float and str(other) != str(result))
+    )
+
+
+def _table(slots: memoryview, used_whole: int, slots_by_key: dict[Any, list[int]]) -> type:
+    def lookup(method: Any) -> Any:
+        def observe(table: Any, key: Any, *default: Any) -> Any:
+            for slot in slots_by_key.get(key, ()):
+                slots[slot] = 1
+            return method(table, key, *default)
+
+        return observe
+
+    def any_other_use(method: Any) -> Any:
+        def observe(*arguments: Any, **keywords: Any) -> Any:
+            slots[used_whole] = 1
+            return method(*arguments, **keywords)
+
+        return observe
+
+    uses = {
+        name: method for name, method in vars(dict).items() if name not in _NOT_A_USE and _is_method(method)
+    }
+    members = {name: (lookup if name in _LOOKUPS else any_other_use)(method) for name, method in uses.items()}
+    members["__reduce_ex__"] = any_other_use(lambda table, _: (dict, (list(dict.items(table)),)))
+    members["__bool__"] = lambda table: dict.__len__(table) > 0
+    return type("dict", (dict,), {**members, "__slots__": (), "__module__": "builtins"})
+
+
+def _is_method(member: object) -> bool:
+    return type(member).__name__ in ("wrapper_descriptor", "method_descriptor")
+
+
+_MAKERS: dict[str, Callable[..., object]] = {
+    "hit": _hit,
+    "not none": _not_none,
+    "default": _default,
+    "operation": _operation,
+    "table": _table,
+}

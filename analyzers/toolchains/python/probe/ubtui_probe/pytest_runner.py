@@ -1,0 +1,138 @@
+"""pytest, stopped before it loads the project and again after it has collected."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import sys
+from collections.abc import Generator
+from typing import Any
+
+import pytest
+
+from .failures import summary
+from .runner import Runner, origin_of
+from .session import Session
+
+# They only report, and would take a third of a short test's time doing it.
+_REPORTERS = ("terminalreporter", "lfplugin", "nfplugin", "stepwiseplugin", "logging-plugin")
+_REPORTING_HOOKS = ("pytest_runtest_logstart", "pytest_runtest_logreport", "pytest_runtest_logfinish")
+
+
+class PytestRunner(Runner):
+    def __init__(self, pytest_session: Any, session: Session) -> None:
+        self._items: list[Any] = pytest_session.items
+        self._pytest = pytest_session
+        self._session = session
+        super().__init__([item.nodeid.replace(session.project.top, "") for item in self._items])
+        self._failure: str | None = None
+        self._skipped = False
+
+    def describe(self) -> list[tuple[str, str]]:
+        return [
+            (
+                os.path.relpath(str(_path(item)), self._session.project.copy),
+                origin_of(getattr(item, "function", None)),
+            )
+            for item in self._items
+        ]
+
+    def start(self) -> None:
+        # Forks share the files that capture output, and the last one may have died in a flood.
+        capture = getattr(
+            self._pytest.config.pluginmanager.getplugin("capturemanager"), "_global_capturing", None
+        )
+        for stream in ("out", "err"):
+            with contextlib.suppress(AttributeError, OSError):
+                descriptor = getattr(capture, stream).tmpfile.fileno()
+                if os.fstat(descriptor).st_size:
+                    os.ftruncate(descriptor, 0)
+                    os.lseek(descriptor, 0, os.SEEK_SET)
+
+    def run(self, index: int, following: int | None) -> tuple[str | None, bool]:
+        self._failure, self._skipped = None, False
+        item = self._items[index]
+        try:
+            # A test that is repeated is torn down in between, as if its parent's next test were another.
+            after = (
+                None if following is None else item.parent if following == index else self._items[following]
+            )
+            item.config.hook.pytest_runtest_protocol(item=item, nextitem=after)
+        except BaseException as error:
+            return self._failure or summary(error), False
+        return self._failure, self._skipped
+
+    def finish(self) -> None:
+        with contextlib.suppress(BaseException):
+            self._pytest._setupstate.teardown_exact(None)
+
+    def pytest_runtest_logreport(self, report: Any) -> None:
+        self._skipped |= report.skipped
+        if report.failed and self._failure is None:
+            self._failure = str(report.longrepr)
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_fixture_setup(self, fixturedef: Any) -> Generator[None, Any, None]:
+        trial = self._session.trial
+        if trial is None or fixturedef.scope == "function":
+            yield
+            return
+        with trial.setting_up(fixturedef):
+            outcome = yield
+        fixturedef.addfinalizer(lambda: trial.tore_down(fixturedef))
+        if outcome.excinfo is None:
+            trial.share(fixturedef.argname, outcome.get_result())
+
+
+class Stops:
+    def __init__(self, session: Session, waits: bool) -> None:
+        self._session = session
+        self._waits = waits
+        self._errors: list[str] = []
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_load_initial_conftests(self) -> Generator[None, Any, None]:
+        if self._waits:
+            self._session.wait_to_load()
+        outcome = yield
+        if outcome.excinfo:
+            self._session.loaded(None, summary(getattr(outcome.excinfo[1], "cause", outcome.excinfo[1])))
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_collection(self, session: Any) -> None:
+        if files := self._session.request.get("files"):
+            session.config.args = [os.path.join(self._session.project.copy, file) for file in files]
+
+    def pytest_collectreport(self, report: Any) -> None:
+        if report.failed:
+            self._errors.append(f"{report.nodeid}\n{report.longrepr}")
+            if not self._session.request.get("keep going"):
+                self._session.loaded(None, self._errors[0])
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtestloop(self, session: Any) -> None:
+        runner = PytestRunner(session, self._session)
+        plugins = session.config.pluginmanager
+        for name in _REPORTING_HOOKS:
+            for reporter in _REPORTERS:
+                with contextlib.suppress(AttributeError, ValueError):
+                    getattr(plugins.hook, name)._remove_plugin(plugins.getplugin(reporter))
+        plugins.register(runner)
+        self._session.loaded(runner, self._errors[0] if self._errors else None)
+
+
+def main(session: Session, arguments: list[str], *, stop_early: bool) -> None:
+    """`stop_early` is for a project that pytest loads as a plugin, before the usual stop."""
+    nodes = sys.modules["_pytest.nodes"]
+    nodes.Node._repr_failure_py = lambda node, excinfo, *_, **__: summary(excinfo.value)
+    if stop_early:
+        session.wait_to_load()
+    sys.argv = [os.path.join(os.path.dirname(pytest.__file__), "__main__.py"), *arguments]
+    # Marks take the place of assertion rewriting, which only words a failure.
+    code = pytest.main([*arguments, "--assert=plain"], plugins=[Stops(session, waits=not stop_early)])
+    if session.request:
+        session.loaded(None, f"pytest ended with status {int(code)} before it ran a test.")
+
+
+def _path(item: Any) -> object:
+    return getattr(item, "path", None) or item.fspath

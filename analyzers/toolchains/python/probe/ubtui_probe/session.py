@@ -1,0 +1,219 @@
+"""The life of a probe: wait before the project is loaded, load it, wait again, and run tests in forks.
+
+base ─ fork ─ load and collect ─┬─ run tests, answer, exit                      (cold)
+                                └─ zygote ─ fork ─ swap, run tests, answer, exit (warm)
+"""
+
+from __future__ import annotations
+
+import contextlib
+import gc
+import importlib
+import os
+import random
+import re
+import socket
+import sys
+import sysconfig
+import threading
+from typing import Any, NoReturn
+
+from . import wire
+from .audit import CHILDREN_FOLDER, SHARES, Audit
+from .lines import LineRecorder, statements
+from .project import MANIFEST_VARIABLE, Project
+from .runner import Runner
+from .server import serve
+from .state import State
+from .swap import Swapper, Unswappable
+from .trial import Trial, evidence
+from .watchdog import Watchdog
+
+# Compiled packages that are known to open no file and read no table behind Python's back.
+_HARMLESS_NATIVE = ("coverage", "yaml", "markupsafe", "pytest_codspeed", "_cffi_backend", "tomli", "psutil")
+
+
+class Session:
+    def __init__(self, channel: socket.socket) -> None:
+        self._channel = channel
+        self.request: dict[str, Any] = {}
+        self.trial: Trial | None = None
+        self._lines: LineRecorder | None = None
+
+    def wait_to_load(self) -> None:
+        """Returns in a child that is to load the project."""
+        copy = os.environ["UBTUI_COPY"]
+        if any(
+            str(getattr(module, "__file__", "")).startswith(copy) for module in list(sys.modules.values())
+        ):
+            self.answer({"too late": True})
+        wire.send(self._channel, {})
+        quiet = os.open(os.devnull, os.O_WRONLY)
+        os.dup2(quiet, 1)
+        os.dup2(quiet, 2)
+        gc.freeze()
+        self.request, self._channel = serve(self._channel)
+        gc.disable()  # Loading makes much and frees little.
+        self.project = Project(self.request["manifest"], self.request.get("observe", False))
+        self._begin()
+        if "describe" in self.request:
+            self.answer(self._describe(self.request["describe"], self.request["statements"]))
+        self._install()
+
+    def loaded(self, runner: Runner | None, error: str | None) -> NoReturn:
+        if runner is None or error is not None:
+            self.answer({"load error": error, "evidence": self._evidence()})
+        self.audit.loading = False
+        gc.enable()
+        if "tests" in self.request:
+            state = State(self.project, self.audit) if self.request.get("observe") else None
+            self._run(runner, state)
+        self._become_zygote(runner)
+
+    def answer(self, message: dict[str, Any]) -> NoReturn:
+        if os.getpid() == getattr(self, "_pid", os.getpid()):  # Not a fork that a test left running.
+            with contextlib.suppress(OSError):
+                wire.send(self._channel, message)
+        os._exit(0)
+
+    def _begin(self) -> None:
+        self._pid = self.project.status[wire.PID] = os.getpid()
+        os.chdir(os.environ["PWD"])  # The folder is another one, if a test erased it.
+
+    def _install(self) -> None:
+        self.project.take()
+        self.project.install()
+        self.audit = Audit(self.project)
+        self.audit.loading = True
+        self.audit.install()
+        importlib.invalidate_caches()
+        os.environ[MANIFEST_VARIABLE] = self.request["manifest"]
+        os.environ["PYTHONPATH"] = os.pathsep.join([CHILDREN_FOLDER, os.environ["PYTHONPATH"]])
+        os.environ["UBTUI_RUN"] += " test"
+        self._random = random.getstate()
+        Watchdog(self.project, lambda why: self.answer({"stuck": ("", why), "evidence": self._evidence()}))
+        if self.request.get("coverage"):
+            self._lines = LineRecorder(self.project)
+
+    def _evidence(self) -> list[str]:
+        return evidence(self.project.take(), self.audit.take()[0])
+
+    def _describe(self, paths: list[str], measured: list[str]) -> dict[str, Any]:
+        outlines = {}
+        for path in paths:
+            file = self.project.file(path)
+            assert file
+            with contextlib.suppress(SyntaxError, RecursionError, ValueError):
+                outlines[path] = file.compiled(observed=file.is_source)[2]
+        filenames = [f"{self.project.copy}/{path}" for path in measured]
+        return {
+            "outlines": outlines,
+            "statements": dict(zip(measured, statements(filenames))) if measured else {},
+        }
+
+    def _become_zygote(self, runner: Runner) -> NoReturn:
+        if self._lines:
+            self._lines.stop()
+        hits = self.project.take()
+        reads, traits = self.audit.take()
+        lines = self._lines.take(hits) if self._lines else None
+        # A fork has only one thread, and shares its connections with every other fork.
+        can_fork = threading.active_count() == 1 and SHARES not in traits
+        loaded = {
+            "hits": hits,
+            "reads": reads,
+            "traits": traits,
+            "lines": lines,
+            "native": uses_native_code(),
+        }
+        wire.send(
+            self._channel,
+            {
+                **loaded,
+                "tests": dict(zip(runner.names, runner.describe())),
+                "can fork": can_fork,
+                "leaks": self.project.leaks,
+            },
+        )
+        self._swapper = Swapper(self.project)
+        if self.project.observed:
+            self._swapper.stop_observing()
+        state = State(self.project, self.audit)
+        seeded = random.getstate() if random.getstate() != self._random else None
+        self.audit.take()
+        gc.freeze()  # Else each child's first collection would copy every page.
+        self.request, self._channel = serve(self._channel, self._prepare)
+        self._begin()
+        if seeded:
+            random.setstate(seeded)  # A fork seeds it afresh.
+        self._apply(state)
+        self._run(runner, state)
+
+    def _prepare(self, request: dict[str, Any]) -> None:
+        """In the zygote, where the compiler is warm and what is loaded stays for every later child."""
+        _warm_up(*request.get("warm up", ((), ())))
+        try:
+            request["change"] = self._swapper.plan(*request["swap"]) if "swap" in request else None
+        except (Unswappable, SyntaxError, ValueError):
+            request["unswappable"] = True
+        self.audit.take()
+
+    def _apply(self, state: State) -> None:
+        if self.request.get("unswappable"):
+            self.answer({"unswappable": True})
+        if self.request["change"]:
+            self.request["change"]()
+            if self.request["swap"][2][0] == "table":
+                state.changes()
+        if self.request.get("observe"):
+            self._swapper.observe()
+            if self._lines:
+                self._lines.start()
+        self.project.take()
+
+    def _run(self, runner: Runner, state: State | None) -> NoReturn:
+        lines = self._lines if self.request.get("observe") else None
+        self.trial = Trial(self.request, runner, self.project, self.audit, state, lines, self.answer)
+        before = set(sys.modules), set(_compiled_patterns())
+        result = self.trial.run()
+        if self.request.get("observe"):
+            modules = [name for name in sys.modules if name not in before[0] and _is_standard(name)]
+            patterns = [pattern for pattern in _compiled_patterns() if pattern not in before[1]]
+            result.update(
+                {"warm up": (modules, patterns), "leaks": self.project.leaks, "native": uses_native_code()}
+            )
+        self.answer(result)
+
+
+def uses_native_code() -> bool:
+    """Compiled packages read files and tables where no hook can see it."""
+    files = (
+        (name, str(getattr(module, "__dict__", {}).get("__file__")))
+        for name, module in list(sys.modules.items())
+    )
+    return any(
+        file.endswith(".so")
+        and "lib-dynload" not in file
+        and not name.startswith(_HARMLESS_NATIVE)
+        and "__mypyc" not in name
+        for name, file in files
+    )
+
+
+def _is_standard(name: str) -> bool:
+    file = str(getattr(sys.modules[name], "__dict__", {}).get("__file__"))
+    return file.startswith(sysconfig.get_path("stdlib")) and "-packages" not in file
+
+
+def _compiled_patterns() -> list[tuple[Any, int]]:
+    return [(key[1], int(key[2])) for key in list(getattr(re, "_cache", ())) if key[0] in (str, bytes)]
+
+
+def _warm_up(modules: list[str], patterns: list[tuple[Any, int]]) -> None:
+    """Do once what the tests would otherwise do again in every fork."""
+    for name in modules:
+        with contextlib.suppress(Exception):
+            importlib.import_module(name)
+    for pattern, flags in patterns:
+        with contextlib.suppress(Exception):
+            re.compile(pattern, flags)

@@ -1,0 +1,273 @@
+"""What one test leaves behind for the next: everything that the project's modules can reach.
+
+A cache, a lazy singleton or a forgotten clean-up can carry a mutant's effect to a test that never runs
+its code. Comparing what each test changes with what it changed unmutated shows when that happens.
+"""
+
+from __future__ import annotations
+
+import contextvars
+import gc
+import itertools
+import os
+import sys
+import threading
+from collections import deque
+from collections.abc import Iterable
+from hashlib import blake2b
+from operator import is_
+from types import FunctionType, ModuleType
+from typing import Any
+
+from .audit import Audit
+from .project import Project
+
+Parts = dict[
+    Any, tuple[Any, Any]
+]  # For each thing that an object holds: its key, if it has one, and the thing.
+
+_GROUP_SIZE = 128
+_FOREIGN_DEPTH = 3
+_ATOMS = frozenset({str, bytes, int, float, complex, bool, range, type(None), type(...)})
+_SHOWN_BY_REPR = ("datetime", "decimal", "_pydecimal", "re", "pathlib", "fractions", "uuid", "zoneinfo")
+_POLLED = (itertools.count, bytearray)  # They change without holding anything new.
+_NOT_STATE = tuple(
+    "_pytest pytest pluggy logging typing unittest importlib _frozen_importlib abc _abc threading weakref "
+    "_io io gettext hypothesis __future__ ubtui_probe".split()
+)
+_RUNTIME = ("frame", "code", "traceback", "builtin_function_or_method", "ReferenceType", "weakref")
+_IMMUTABLE_TYPE = 1 << 8
+_GONE = "<gone>"
+# Bookkeeping that Python and the test runners attach as they go.
+_NOISE = frozenset(
+    "__warningregistry__ __slotnames__ __annotations__ __annotations_cache__ __builtins__ __spec__ __loader__ "
+    "__doc__ _abc_impl pytestmark _class_cleanups _classSetupFailed tearDown_exceptions".split()
+)
+
+
+class _Node:
+    __slots__ = ("depth", "label", "parts", "subject", "triggers")
+
+    def __init__(self, subject: Any, label: str, depth: int) -> None:
+        self.subject, self.label, self.depth = subject, label, depth
+        self.parts, self.triggers = _contents(subject)
+
+
+class _Group:
+    """One call lists all that a group of objects hold, so a check that finds nothing runs at C speed."""
+
+    def __init__(self, nodes: list[_Node]) -> None:
+        self.nodes = nodes
+        self._triggers = [trigger for node in nodes for trigger in node.triggers]
+        self._held = gc.get_referents(*self._triggers)
+
+    def has_moved(self) -> bool:
+        held = gc.get_referents(*self._triggers)
+        return len(held) != len(self._held) or not all(map(is_, held, self._held))
+
+
+class State:
+    def __init__(self, project: Project, audit: Audit) -> None:
+        self._project = project
+        self._audit = audit
+        self._labels: dict[int, str] = {}
+        self._groups: list[_Group] = []
+        self._polled: dict[str, Any] = {}
+        self._surroundings: dict[str, Any] = {}
+        self._survey()
+        self._explore([("", None, self._surroundings, 0)], None)
+        self.changes()
+
+    def watch(self, label: str, value: object) -> None:
+        """Also follow an object that tests share without any module holding it."""
+        self._explore([(label, None, value, 0)], None)
+
+    def changes(self) -> str:
+        """A digest of what has changed since the last call; empty if nothing has."""
+        self._survey()
+        found: list[tuple[str, Any, Any, int]] = []
+        for position, group in enumerate(self._groups):
+            if group.has_moved():
+                for node in group.nodes:
+                    found += _differences(node)
+                self._groups[position] = _Group(group.nodes)
+        if not found:
+            return ""
+        lines: list[str] = []
+        self._explore(found, lines)
+        text = "\n".join(sorted(lines)).replace(self._project.home, "")
+        return blake2b(text.encode(errors="replace"), digest_size=8).hexdigest()
+
+    def _survey(self) -> None:
+        now: dict[str, Any] = {name: sys.modules.get(name) for name in sorted(self._project.loaded)}
+        now.update(
+            (f"{variable.name}?", value)
+            for variable, value in contextvars.copy_context().items()
+            if variable.name != "decimal_context"
+        )
+        now.update((label, repr(value)) for label, value in self._polled.items())
+        now.update((name, _content_of(name)) for name in self._audit.written if os.path.isfile(name))
+        now["os.environ"], now["sys.path"], now["os.getcwd"] = (
+            getattr(os.environ, "_data", None),
+            sys.path,
+            _cwd(),
+        )
+        known = self._surroundings
+        for name in known.keys() - now.keys():
+            del known[name]
+        for name, value in now.items():
+            if name not in known or not _is_same(known[name], value):
+                known[name] = value
+
+    def _explore(self, start: Iterable[tuple[str, Any, Any, int]], lines: list[str] | None) -> None:
+        """Start watching whatever is new. Objects are named for where they were found, never by address."""
+        pending = deque(start)
+        nodes = []
+        while pending:
+            place, key, value, depth = pending.popleft()
+            kind = type(value)
+            if kind in _ATOMS and lines is None:
+                continue
+            label = f"{place}.{self._name(key)}"
+            if kind in (tuple, frozenset):
+                pending.extend(
+                    (label, index if kind is tuple else None, item, depth) for index, item in enumerate(value)
+                )
+            elif kind in _POLLED:
+                self._polled[label] = value
+            elif (
+                kind not in _ATOMS
+                and id(value) not in self._labels
+                and (inner := self._depth_of(value, depth)) >= 0
+            ):
+                self._labels[id(value)] = label
+                nodes.append(_Node(value, label, inner))
+                pending.extend((label, *part, inner) for part in nodes[-1].parts.values())
+            if lines is not None:
+                lines.append(f"{label}={self._name(value)}")
+        self._groups += [
+            _Group(nodes[first : first + _GROUP_SIZE]) for first in range(0, len(nodes), _GROUP_SIZE)
+        ]
+
+    def _depth_of(self, value: Any, depth: int) -> int:
+        """How far into other people's objects this one lies; negative if it is not worth following."""
+        kind = type(value)
+        if kind in (dict, list, set, deque):
+            return depth
+        home = _home_of(value)
+        if home in self._project.loaded:
+            return 0
+        if issubclass(kind, (type, ModuleType)) or home.partition(".")[0] in (*_NOT_STATE, *_SHOWN_BY_REPR):
+            return -1
+        return (
+            depth + 1
+            if depth < _FOREIGN_DEPTH and gc.is_tracked(value) and kind.__name__ not in _RUNTIME
+            else -1
+        )
+
+    def _name(self, value: Any) -> str:
+        kind = type(value)
+        if kind is int:
+            return hex(value)  # Decimal text has a size limit.
+        if kind in _ATOMS:
+            return repr(value)
+        if kind is tuple:
+            return f"({','.join(map(self._name, value))})"
+        if issubclass(kind, (type, FunctionType)):
+            return f"{self._labels.get(id(value))} {_attribute(value, '__qualname__')}"
+        for plain in (str, bytes, int, float):
+            if issubclass(kind, plain):
+                return f"{kind.__name__} {plain.__repr__(value)}"
+        if _home_of(value).partition(".")[0] in _SHOWN_BY_REPR:
+            return repr(value)
+        return f"{kind.__name__} {self._labels.get(id(value))}"
+
+
+def _differences(node: _Node) -> list[tuple[str, Any, Any, int]]:
+    before = node.parts
+    node.parts, node.triggers = after, _ = _contents(node.subject)
+    changed = [
+        part for slot, part in after.items() if slot not in before or not _is_same(before[slot][1], part[1])
+    ]
+    gone = [
+        (part[1] if part[0] is None else part[0], _GONE) for slot, part in before.items() if slot not in after
+    ]
+    return [(node.label, key, value, node.depth) for key, value in changed + gone]
+
+
+def _contents(subject: Any) -> tuple[Parts, list[Any]]:
+    """What an object holds, and the objects to watch for a change in that. None of the project's code runs."""
+    kind = type(subject)
+    parts: Parts = {}
+    triggers = [subject]
+    attributes = _attributes(subject)
+    if issubclass(kind, dict):
+        parts = {
+            key if type(key) in _ATOMS else (id(key),): (key, value) for key, value in dict.items(subject)
+        }
+    elif issubclass(kind, (list, deque, tuple)):
+        items = next(base for base in (list, deque, tuple) if issubclass(kind, base)).__iter__(subject)
+        parts = {index: (index, item) for index, item in enumerate(items)}
+    elif kind is FunctionType:
+        # The function itself is not watched, because a mutant is applied by swapping its code.
+        defaults = (*(subject.__defaults__ or ()), *(subject.__kwdefaults__ or {}).values())
+        triggers = list(subject.__closure__ or ())
+        held = [*gc.get_referents(*triggers), *(value for value in defaults if type(value) not in _ATOMS)]
+        parts = {index: (index, item) for index, item in enumerate(held)}
+    elif issubclass(kind, (type, ModuleType, threading.local)):
+        triggers = []
+    elif attributes is None or _holds_more_than_attributes(kind):
+        held = gc.get_referents(subject)
+        parts = {(id(item),): (None, item) for item in held if item is not kind and item is not attributes}
+    if attributes is not None:
+        triggers.append(attributes)
+        parts.update(((".", name), (name, value)) for name, value in attributes.items() if name not in _NOISE)
+    return parts, triggers
+
+
+def _holds_more_than_attributes(kind: type) -> bool:
+    """Slots, or fields of a class that is written in C."""
+    return any(
+        vars(base).get("__slots__") or "__module__" not in vars(base) or base.__flags__ & _IMMUTABLE_TYPE
+        for base in kind.__mro__[:-1]
+    )
+
+
+def _attributes(subject: Any) -> dict[str, Any] | None:
+    if issubclass(type(subject), type):
+        return gc.get_referents(type.__dict__["__dict__"].__get__(subject))[0]  # type: ignore[no-any-return]
+    if issubclass(type(subject), threading.local):
+        return threading.local.__getattribute__(subject, "__dict__")  # type: ignore[no-any-return]
+    attributes = _attribute(subject, "__dict__") if type(subject).__dictoffset__ else None
+    return attributes if type(attributes) is dict else None
+
+
+def _attribute(subject: Any, name: str) -> Any:
+    try:
+        return (type if issubclass(type(subject), type) else object).__getattribute__(subject, name)
+    except Exception:
+        return None
+
+
+def _home_of(value: Any) -> str:
+    if issubclass(type(value), ModuleType):
+        return str(_attribute(value, "__name__"))
+    if type(value) is FunctionType:
+        return str(value.__globals__.get("__name__"))
+    return str(_attribute(value if issubclass(type(value), type) else type(value), "__module__"))
+
+
+def _is_same(old: Any, new: Any) -> bool:
+    return old is new or (type(old) is type(new) and type(old) in _ATOMS and old == new)
+
+
+def _content_of(filename: str) -> str:
+    with open(filename, "rb") as file:
+        return blake2b(file.read(), digest_size=8).hexdigest()
+
+
+def _cwd() -> str:
+    try:
+        return os.getcwd()
+    except OSError:
+        return _GONE

@@ -1,0 +1,189 @@
+"""Runs a list of tests in one child: to try a mutant, or to record what each test does unmutated."""
+
+from __future__ import annotations
+
+import os
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, NoReturn
+
+from . import wire
+from .audit import Audit
+from .lines import LineRecorder
+from .outline import unmarked_files
+from .project import OBSERVE_VARIABLE, Project
+from .runner import Runner
+from .state import State
+from .watchdog import Watchdog
+
+_ALWAYS_CHECKED = 10
+_CHECK_SHARE = 0.1  # Of a long run's time, at most this goes to looking at the state.
+
+
+class Usage:
+    """What some stretch of a run touched."""
+
+    def __init__(self) -> None:
+        self.hits: dict[str, bytes] = {}
+        self.reads: set[str] = set()
+        self.traits: set[str] = set()
+
+    def add(self, hits: dict[str, bytes], reads: set[str], traits: set[str]) -> None:
+        for token, slots in hits.items():
+            self.hits[token] = bytes(map(max, slots, self.hits[token])) if token in self.hits else slots
+        self.reads |= reads
+        self.traits |= traits
+
+
+class Trial:
+    def __init__(
+        self,
+        request: dict[str, Any],
+        runner: Runner,
+        project: Project,
+        audit: Audit,
+        state: State | None,
+        lines: LineRecorder | None,
+        answer: Callable[[dict[str, Any]], NoReturn],
+    ) -> None:
+        self._request = request
+        self._runner = runner
+        self._project = project
+        self._audit = audit
+        self._state = state
+        self._lines = lines
+        self._answer = answer
+        self._clock = time.perf_counter  # Bound now, before a test can freeze time.
+        self._observing = bool(request.get("observe"))
+        self._usage = Usage()
+        self._fixtures: dict[object, Usage] = {}  # Wider than one test, and now set up.
+        self._ended_fixtures: list[object] = []
+        self._failures: dict[str, str] = {}
+        self._name = ""
+        self._ran = 0
+        self._next_check = 0.0
+
+    def run(self) -> dict[str, Any]:
+        names = self._runner.names
+        indexes = self._runner.indexes(self._request["tests"], self._request.get("without", ()))
+        if self._observing:
+            os.environ[OBSERVE_VARIABLE] = "1"
+            assert self._state
+            self._state.changes()
+        watchdog = Watchdog(self._project, self._give_up)
+        self._runner.start()
+        records = {}
+        deadline = self._clock() + self._request.get("seconds", float("inf"))
+        for position, index in enumerate(indexes):
+            self._name = names[index]
+            self._project.status[wire.TEST] = position + 1
+            watchdog.start_test()
+            following = indexes[position + 1] if position + 1 < len(indexes) else None
+            if self._observing:
+                records[self._name] = self._observe(index, following)
+            elif not self._try(index, following, None if following is None else names[following]):
+                break
+            if self._clock() > deadline:
+                break
+        self._runner.finish()
+        if self._request.get("mutated"):
+            self._wait_for_threads()
+        return self._result(records=records)
+
+    @contextmanager
+    def setting_up(self, fixture: object) -> Iterator[None]:
+        """What a wide fixture runs counts for every test that it stays set up for."""
+        if not self._observing:
+            yield
+            return
+        self._collect_into(self._usage)
+        try:
+            yield
+        finally:
+            self._collect_into(self._fixtures.setdefault(fixture, Usage()))
+
+    def share(self, name: str, value: object) -> None:
+        if self._state and (self._observing or "expect" in self._request):
+            self._state.watch(name, value)
+
+    def tore_down(self, fixture: object) -> None:
+        self._ended_fixtures.append(fixture)
+
+    def _try(self, index: int, following: int | None, following_name: str | None) -> bool:
+        """False when there is no point in going on."""
+        failure, _ = self._runner.run(index, following)
+        self._ran += 1
+        if failure is not None:
+            self._failures[self._name] = failure
+            return bool(self._request.get("keep going"))
+        if "expect" in self._request and self._spills(following_name):
+            self._runner.finish()
+            self._answer(self._result(spilled=True))
+        return True
+
+    def _spills(self, following: str | None) -> bool:
+        """Whether the tests have left anything behind that they do not leave unmutated."""
+        expected = self._request["expect"]
+        now = self._clock()
+        due = self._name in expected or following is None or following in expected
+        if not (due or self._ran <= _ALWAYS_CHECKED or now >= self._next_check):
+            return False
+        assert self._state
+        changes = self._state.changes()
+        if not changes:
+            self._next_check = now + (self._clock() - now) / _CHECK_SHARE
+        return bool(changes != expected.get(self._name, ""))
+
+    def _observe(self, index: int, following: int | None) -> dict[str, Any]:
+        assert self._state
+        start, cpu = self._clock(), time.process_time()
+        failure, skipped = self._runner.run(index, following)
+        seconds, cpu = self._clock() - start, time.process_time() - cpu
+        usage, self._usage = self._usage, Usage()
+        self._collect_into(usage)
+        wide = any(fixture.hits for fixture in self._fixtures.values())
+        for fixture in self._fixtures.values():
+            usage.add(fixture.hits, fixture.reads, fixture.traits)
+        while self._ended_fixtures:
+            self._fixtures.pop(self._ended_fixtures.pop(), None)
+        if failure is not None:
+            self._failures[self._name] = failure
+        lines = self._lines.take(usage.hits) if self._lines else None
+        leaves = self._state.changes()
+        self._audit.take()
+        return {
+            **vars(usage),
+            "seconds": seconds,
+            "cpu": cpu,
+            "lines": lines,
+            "leaves": leaves,
+            "skipped": skipped,
+            "wide": wide,
+        }
+
+    def _collect_into(self, usage: Usage) -> None:
+        usage.add(self._project.take(), *self._audit.take())
+
+    def _wait_for_threads(self) -> None:
+        """As the interpreter would on its way out."""
+        if threading.active_count() > 1 and not self._failures:
+            threading._shutdown()  # type: ignore[attr-defined]
+
+    def _give_up(self, why: str) -> None:
+        self._answer(self._result(stuck=(self._name, why)))
+
+    def _result(self, **more: object) -> dict[str, Any]:
+        self._collect_into(self._usage)
+        usage = self._usage
+        return {
+            "failures": self._failures,
+            "ran": self._ran,
+            "evidence": evidence(usage.hits, usage.reads),
+            **more,
+        }
+
+
+def evidence(hits: dict[str, bytes], reads: set[str]) -> list[str]:
+    return [*hits, *reads, *unmarked_files(hits)]

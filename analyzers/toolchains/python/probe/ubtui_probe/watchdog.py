@@ -1,0 +1,83 @@
+"""Tells a test that will never end from one that is merely slow, long before the clock would."""
+
+from __future__ import annotations
+
+import ast
+import linecache
+import re
+import signal
+import sys
+import time
+from collections.abc import Callable, Iterator
+from types import FrameType
+
+from . import wire
+from .project import Project
+
+# ubtui sends it while a test overstays. Nothing else uses it, and unhandled it does nothing.
+NUDGE = signal.SIGURG
+_IDLE_CPU_SECONDS = 0.005
+_BLOCKING_LINE = re.compile(r"^\s*with [\w.]+(\(\w*\))?:|\.acquire\(\)|\.get\(block=True\)|\.get\(\)")
+_LOCK_MODULES = ("threading", "queue")
+
+
+class Watchdog:
+    def __init__(self, project: Project, give_up: Callable[[str], None]) -> None:
+        self._project = project
+        self._give_up = give_up
+        self._cpu = time.process_time
+        self._last: tuple[float, list[tuple[int, int]]] = (0.0, [])
+        self.start_test()
+        signal.signal(NUDGE, self._look)
+
+    def start_test(self) -> None:
+        self._started = self._cpu()
+
+    def _look(self, number: int, interrupted: FrameType | None) -> None:
+        status = self._project.status
+        own = sys._getframe()
+        frames = [
+            top for frame in sys._current_frames().values() if (top := interrupted if frame is own else frame)
+        ]
+        spent = self._cpu() - self._started
+        if spent * 1000 > status[wire.CPU_BUDGET_MS] and (place := self._loop_among(frames)):
+            self._give_up(f"The loop at {place} does not end")
+        positions = [(id(frame), frame.f_lasti) for frame in frames]
+        idle = spent - self._last[0] < _IDLE_CPU_SECONDS and positions == self._last[1]
+        if idle and all(_is_stuck(frame, status[wire.WAIT_BUDGET_MS] / 1000) for frame in frames):
+            self._give_up("Every thread is blocked")
+        self._last = (self._cpu() - self._started, positions)
+
+    def _loop_among(self, frames: list[FrameType]) -> str | None:
+        for frame in (outer for top in frames for outer in _stack(top)):
+            file = self._project.file(self._project.relative(frame.f_code.co_filename))
+            if file and (line := _while_around(file.read(), frame)):
+                return f"{file.path}:{line}"
+        return None
+
+
+def _stack(frame: FrameType | None) -> Iterator[FrameType]:
+    while frame:
+        yield frame
+        frame = frame.f_back
+
+
+_loops: dict[str, list[tuple[int, int]]] = {}
+
+
+def _while_around(content: bytes, frame: FrameType) -> int | None:
+    filename = frame.f_code.co_filename
+    if filename not in _loops:
+        nodes = ast.walk(ast.parse(content)) if b"while" in content else ()
+        _loops[filename] = [
+            (node.lineno, node.end_lineno or 0) for node in nodes if isinstance(node, ast.While)
+        ]
+    return next((first for first, last in _loops[filename] if first <= (frame.f_lineno or 0) <= last), None)
+
+
+def _is_stuck(top: FrameType, patience: float) -> bool:
+    """Waiting on a lock, for longer than the run has left."""
+    if top.f_globals.get("__name__") in _LOCK_MODULES:
+        timeout = top.f_locals.get("timeout")
+        return timeout is None or timeout < 0 or timeout >= patience
+    return bool(_BLOCKING_LINE.search(linecache.getline(top.f_code.co_filename, top.f_lineno or 0)))

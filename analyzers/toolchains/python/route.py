@@ -1,0 +1,210 @@
+"""The fork route: collect the tests once, then fork for each mutant and swap one function's code."""
+
+from __future__ import annotations
+
+import threading
+import time
+from collections.abc import Collection, Mapping
+
+from analyzers.errors import Problem
+from analyzers.execution.bench import Bench
+from analyzers.mutation.model import Mutant, Status, Verdict
+from analyzers.mutation.plain import SERIAL_NOTICE
+from analyzers.mutation.route import Control, Job, Route, RouteContext
+from analyzers.toolchains.base import Outcome, SuiteRun
+from analyzers.toolchains.python import explain
+from analyzers.toolchains.python.baseline import Baseline, Broken, Findings
+from analyzers.toolchains.python.crew import Crew
+from analyzers.toolchains.python.guesses import Guesses
+from analyzers.toolchains.python.inquest import Court, Inquest
+from analyzers.toolchains.python.ledger import Ledger, Shelf
+from analyzers.toolchains.python.line_coverage import line_coverage, statements_of
+from analyzers.toolchains.python.observations import UNSEEN, Load, Observations, Reach
+from analyzers.toolchains.python.probe.ubtui_probe.outline import code_path
+from analyzers.toolchains.python.suite import PythonSuite
+from analyzers.toolchains.python.vetting import Vetting
+from analyzers.toolchains.python.worker import Limits
+
+_LISTED_TESTS = 20
+_START_UP_SECONDS = 0.3
+
+
+class ForkRoute(Route):
+    name = "fork"
+    measures_coverage = True
+    finds_uncovered = True
+
+    def __init__(self, suite: PythonSuite, context: RouteContext) -> None:
+        name = f"{suite.name} {context.operators}"
+        self._suite = suite
+        self._context = context
+        self._crew = Crew(suite, context)
+        self._ledger = Ledger(context.cache, name)
+        self._statements = Shelf(context.cache, f"statements {suite.name}")
+        self._vetting = Vetting(self._crew, self._ledger, Shelf(context.cache, f"vetted {name}"))
+        self._guesses = Guesses()
+        self._crew.warm_up = self._ledger.notes.get("warm up", ((), ()))
+
+    def prepare(self, job: Job) -> Control:
+        self.job = job
+        start = time.monotonic()
+        ledger = self._ledger
+        self._crew.take_up(job)
+        ledger.take_up(job.tree, {path: entry[3] for path, entry in self._crew.manifest.files.items()})
+        self._vetting.take_up()
+        try:
+            findings = self._remembered() or self._establish()
+        except Broken as broken:
+            return Control(broken.run, time.monotonic() - start)
+        seen = self._seen = Observations(
+            findings.load,
+            [ledger.records[name] for name in ledger.tests if name in ledger.records],
+            ledger.outlines,
+        )
+        seconds = findings.load.seconds + sum(record.seconds for record in seen.records)
+        limits = self._vetting.limits = Limits(
+            self._context.memory_limit, self._context.time_limit(seconds + _START_UP_SECONDS)
+        )
+        failing = frozenset(findings.failing.failed if findings.failing else ())
+        self._court = Court(self._crew, seen, self._vetting, self._guesses, limits, failing, threading.Lock())
+        return Control(
+            findings.failing
+            or SuiteRun(Outcome.PASSED if ledger.tests else Outcome.ERROR, count=len(ledger.tests)),
+            seconds,
+            1 if findings.serial else self._context.workshop.size,
+            line_coverage(
+                seen, ledger.outlines, statements_of(self._suite.sources, self._crew, self._statements)
+            )
+            if job.wants_coverage
+            else None,
+            (Problem("tests", SERIAL_NOTICE, blocking=False),) if findings.serial else (),
+        )
+
+    def resume(self, job: Job) -> None:
+        self.job = self._crew.job = job
+
+    def foresee(self, mutant: Mutant) -> Verdict | None:
+        reach = self._seen.reach(mutant)
+        if reach.affects_load or any(test.name not in self.flaky for test in reach.affected):
+            return None
+        if reach.affected:
+            return Verdict(Status.UNCOVERED, reason="Only flaky tests reach this code.")
+        if not (reach.tests or reach.loads):
+            return Verdict(Status.UNCOVERED, reason=explain.why_uncovered(mutant, reach, self._seen))
+        return Verdict(
+            Status.SURVIVED, tests=self._listed(mutant, reach), reason=explain.why_unaffected(reach)
+        )
+
+    def judge(self, mutant: Mutant, bench: Bench) -> Verdict:
+        start = time.monotonic()
+        reach = self._seen.reach(mutant)
+        verdict = self.foresee(mutant) if self.flaky else None
+        verdict = verdict or Inquest(self._court, mutant, reach, bench).verdict()
+        if verdict.killed_by:
+            self._guesses.note_kill(mutant, verdict.killed_by)
+        if verdict.status is Status.SURVIVED and verdict.route:
+            verdict = self._explained(mutant, reach, verdict)
+        return verdict._replace(
+            seconds=time.monotonic() - start, evidence=self._beyond_baseline(reach, verdict)
+        )
+
+    def basis(self, mutant: Mutant, verdict: Verdict) -> str:
+        seen, inputs = self._seen, self._ledger.inputs
+        reach = seen.reach(mutant)
+        setting = (
+            seen.load.epoch,
+            reach.affects_load,
+            self._context.timeout_factor,
+            self._context.memory_limit,
+        )
+        if verdict.status in (Status.KILLED, Status.TIMEOUT, Status.UNVIABLE):
+            killer = seen.by_name.get(verdict.tests[0]) if verdict.tests else None
+            still_affected = killer is not None and (
+                reach.affects_load or any(test is killer for test in reach.affected)
+            )
+            if verdict.killed_by in self.flaky or (
+                verdict.tests and (not still_affected or verdict.tests[0] in self.flaky)
+            ):
+                return ""
+            return inputs.digest_of(verdict.evidence, setting, killer and killer.stamp)
+        stamps = ["".join(test.stamp for test in tests) for tests in (reach.tests, reach.affected)]
+        return inputs.digest_of(
+            verdict.evidence, setting, seen.context, stamps, reach.loads, sorted(self.flaky)
+        )
+
+    def recall(self, mutant: Mutant, verdict: Verdict) -> None:
+        if verdict.killed_by:
+            self._guesses.note_kill(mutant, verdict.killed_by)
+
+    def depends_on(self, mutant: Mutant, last_killer: str | None, test_files: Collection[str]) -> bool:
+        reach = self._seen.reach(mutant)
+        own_files = {file for file, _ in self._ledger.tests.values()}
+        # A conftest or helper can change any test, and a deleted file's tests have left no record.
+        if reach.affects_load or any(file.endswith(".py") and file not in own_files for file in test_files):
+            return True
+        killer = self._seen.by_name.get(last_killer or "")
+        if last_killer and killer is None:
+            return True
+        tests = [*reach.tests, *reach.affected, *filter(None, [killer])]
+        return any(
+            (code_path(token) or token.partition(":")[2]) in test_files
+            for test in tests
+            for token in test.tokens
+        )
+
+    @property
+    def flaky(self) -> Mapping[str, str]:
+        return self._vetting.flaky
+
+    def close(self) -> None:
+        self._crew.close()
+
+    def _remembered(self) -> Findings | None:
+        """With nothing changed since the last pass, no process need start."""
+        ledger = self._ledger
+        key, tests, load, serial = ledger.notes.get("last pass", ("", {}, (), False))
+        if key != self.job.key or self.job.afresh:
+            return None
+        ledger.tests = tests
+        findings = Findings(Load(*load), None, serial)
+        if self.job.wants_coverage and findings.load.lines is None:
+            return None
+        return (
+            findings
+            if all(ledger.holds(name, findings.load, self.job.wants_coverage) for name in tests)
+            else None
+        )
+
+    def _establish(self) -> Findings:
+        findings = Baseline(self._suite, self._crew, self._ledger, self._vetting).establish()
+        self._ledger.notes.put(
+            {"last pass": (self.job.key, self._ledger.tests, tuple(findings.load), findings.serial)}
+        )
+        return findings
+
+    def _explained(self, mutant: Mutant, reach: Reach, verdict: Verdict) -> Verdict:
+        if not (reach.tests or reach.loads or reach.affects_load) and all(
+            UNSEEN in test.traits for test in reach.affected
+        ):
+            return verdict._replace(
+                status=Status.UNCOVERED, reason="No test is seen to reach it, and none fails."
+            )
+        return verdict._replace(
+            tests=self._listed(mutant, reach), reason=explain.why_unnoticed(mutant, reach, self._seen)
+        )
+
+    def _listed(self, mutant: Mutant, reach: Reach) -> tuple[str, ...]:
+        tests = self._guesses.rank(mutant, reach.affected or reach.tests)
+        return tuple(test.name for test in tests[:_LISTED_TESTS])
+
+    def _beyond_baseline(self, reach: Reach, verdict: Verdict) -> tuple[str, ...]:
+        """The records already stand for what their tests use unmutated."""
+        seen = self._seen
+        killed = verdict.status in (Status.KILLED, Status.TIMEOUT)
+        tests = [seen.by_name[name] for name in verdict.tests] if killed else reach.affected
+        unexplained = set(verdict.evidence) - seen.load.tokens
+        for test in tests:
+            if not unexplained:
+                break
+            unexplained.difference_update(test.tokens)
+        return tuple(sorted(unexplained))

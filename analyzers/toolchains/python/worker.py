@@ -1,0 +1,218 @@
+"""One bench's probe processes: started, asked to fork, watched and ended."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import select
+import signal
+import socket
+import time
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from analyzers.cache import digest
+from analyzers.execution.bench import Bench
+from analyzers.execution.process import Supervised, memory_in_use, signal_group
+from analyzers.execution.workshop import cores
+from analyzers.mutation.route import RouteUnsound
+from analyzers.toolchains.python.manifest import Manifest
+from analyzers.toolchains.python.probe.ubtui_probe import wire
+from analyzers.toolchains.python.suite import PythonSuite
+
+Message = dict[str, Any]
+
+_TICK_SECONDS = 0.025
+_WEIGHING_TICKS = 8
+_RUNAWAY_FACTOR = 20
+_RUNAWAY_FLOOR_SECONDS = 0.25
+
+
+class Limits(NamedTuple):
+    memory: int
+    seconds: float = float("inf")
+    # For the test at a position, or for loading at -1: its time and CPU time with no mutant.
+    usual: Callable[[int], tuple[float, float]] | None = None
+
+
+class Worker:
+    """The base process has the runner loaded and none of the project. The zygote has collected the tests."""
+
+    def __init__(self, suite: PythonSuite, bench: Bench) -> None:
+        self.bench = bench
+        self.loaded: Message | None = None  # What the zygote reported, while there is one.
+        self.manifest: Manifest | None = None
+        self._suite = suite
+        self._folder = bench.scratch / f"probe {digest(os.fsencode(suite.directory))[:6]}"
+        self._folder.mkdir(exist_ok=True)
+        (self._folder / "status").write_bytes(bytes(wire.STATUS_BYTES))
+        self._status = memoryview(wire.share(str(self._folder / "status"))).cast("i")
+        self._base: tuple[Supervised, socket.socket] | None = None
+        self._base_key = ""
+        self._zygote: tuple[int, socket.socket] | None = None
+        self._made_at_load: tuple[frozenset[str], frozenset[str]] = (frozenset(), frozenset())
+        self._manifest_path = ""
+
+    def take_up(self, manifest: Manifest, base_key: str, coverage: bool) -> None:
+        """`base_key` covers what the runner reads before it loads the project."""
+        self._drop_zygote()
+        if self._base and (base_key != self._base_key or self._base[0].process.poll() is not None):
+            self.close()
+        self.manifest = None
+        if not self._base:
+            self._start(coverage, "late") or self._start(coverage, "early")
+            self._base_key = base_key
+        self._manifest_path = str(manifest.write(self.bench, self._folder))
+        self.manifest = manifest
+
+    def load(self, request: Message, limits: Limits) -> Message:
+        self._drop_zygote()
+        assert self._base
+        answer, pid, channel = self._ask(self._base[1], request, limits)
+        if "tests" not in answer:
+            self._end(pid, channel)
+            return answer
+        self._zygote, self.loaded = (pid, channel), answer
+        if self._status[wire.COPY_DIRTY] or self._status[wire.TEMPORARY_DIRTY]:
+            self._made_at_load = self.bench.files.strays(), frozenset(os.listdir(self.bench.temporary))
+        return answer
+
+    def run(self, request: Message, limits: Limits, *, cold: bool) -> Message:
+        """In a fork of the zygote or, if `cold`, in one of the base that loads the project anew."""
+        server = self._base if cold else self._zygote
+        assert server
+        answer, pid, channel = self._ask(server[1], request, limits)
+        self._end(pid, channel)
+        if not pid:  # The server itself is gone; a mutant may have killed its parent.
+            self.close()
+        return answer
+
+    def tidy(self) -> None:
+        """Undo what the last run did to the disk. A run that ended badly may not have had time to say."""
+        if self._status[wire.COPY_DIRTY]:
+            self.bench.files.repair(self._made_at_load[0])
+        if self._status[wire.TEMPORARY_DIRTY]:
+            self.bench.tidy(self._made_at_load[1])
+        self._status[wire.COPY_DIRTY] = self._status[wire.TEMPORARY_DIRTY] = 0
+
+    def close(self) -> None:
+        self._drop_zygote()
+        if self._base:
+            self._base[1].close()
+            self._base[0].end()
+        self._base = self.manifest = None
+
+    def _start(self, coverage: bool, stop: str) -> bool:
+        """False if the runner had already loaded some of the project when it came to that stop."""
+        ours, theirs = socket.socketpair()
+        arguments = [
+            str(theirs.fileno()),
+            self._suite.runner,
+            stop,
+            "coverage" if coverage else "",
+            *self._suite.arguments,
+        ]
+        with theirs:
+            command = self._suite.command(
+                self.bench, ["-m", "ubtui_probe", *arguments], {"UBTUI_COPY": str(self.bench.files.top)}
+            )
+            process = Supervised(self.bench.isolate(command), keep_fds=[theirs.fileno()])
+        self._base = process, ours
+        try:
+            while not select.select([ours], [], [], _TICK_SECONDS)[0]:
+                process.drain(0)
+                self.bench.cancel.check()
+        except BaseException:
+            self.close()
+            raise
+        greeting, _ = wire.receive(ours)
+        if greeting == {}:
+            return True
+        self.close()
+        if greeting is None or stop == "early":
+            self._suite.require_supported_version()
+            raise RouteUnsound("The test runner cannot be kept warm.")
+        return False
+
+    def _ask(
+        self, server: socket.socket, request: Message, limits: Limits
+    ) -> tuple[Message, int, socket.socket]:
+        status = self._status
+        status[wire.PID] = status[wire.TEST] = status[wire.SPAWNED] = 0
+        ours, theirs = socket.socketpair()
+        with theirs, contextlib.suppress(ConnectionError):
+            wire.send(server, {**request, "manifest": self._manifest_path}, [theirs.fileno()])
+        try:
+            answer = self._await(ours, limits)
+        except BaseException:
+            self._end(self._await_pid(), ours)
+            self.tidy()
+            raise
+        return {**answer, "position": status[wire.TEST] - 1}, status[wire.PID], ours
+
+    def _await(self, channel: socket.socket, limits: Limits) -> Message:
+        status = self._status
+        start = since = time.monotonic()
+        position = ticks = 0
+        while not select.select([channel], [], [], _TICK_SECONDS)[0]:
+            self.bench.cancel.check()
+            now, ticks = time.monotonic(), ticks + 1
+            if status[wire.TEST] != position:
+                position, since = status[wire.TEST], now
+            elif limits.usual:
+                self._nudge(now - since, *limits.usual(position - 1), limits.seconds - (now - start))
+            if ticks % _WEIGHING_TICKS == 0 and (ended := self._overrun(now - start, limits)):
+                return ended
+        answer: Message | None = wire.receive(channel)[0]
+        return {"ended": "The process ended"} if answer is None else answer
+
+    def _overrun(self, seconds: float, limits: Limits) -> Message | None:
+        pid = self._status[wire.PID]
+        if pid and memory_in_use(pid) > limits.memory:
+            return {"overran": f"It took more than {limits.memory >> 20} MB of memory"}
+        # On a crowded machine everything is slower, through no fault of the mutant.
+        if seconds > limits.seconds * max(1, os.getloadavg()[0] / cores()):
+            return {"overran": f"It was still running after {seconds:.0f} s"}
+        if pid and _is_gone(pid) and seconds > 1:  # A fork that it left behind holds the channel open.
+            return {"ended": "The process ended"}
+        return None
+
+    def _nudge(self, seconds: float, usual: float, usual_cpu: float, left: float) -> None:
+        if seconds > 3 * usual and self._status[wire.PID]:
+            self._status[wire.CPU_BUDGET_MS] = int(
+                1000 * (_RUNAWAY_FACTOR * usual_cpu + _RUNAWAY_FLOOR_SECONDS)
+            )
+            self._status[wire.WAIT_BUDGET_MS] = int(1000 * min(left, 1e6))
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(self._status[wire.PID], signal.SIGURG)
+
+    def _await_pid(self) -> int:
+        """A child that was asked for a moment ago must not be left to start unwatched."""
+        deadline = time.monotonic() + 1
+        while not self._status[wire.PID] and time.monotonic() < deadline:
+            time.sleep(0.002)
+        return self._status[wire.PID]
+
+    def _end(self, pid: int, channel: socket.socket) -> None:
+        channel.close()
+        if pid:
+            signal_group(pid, signal.SIGKILL)
+        if self._status[wire.SPAWNED] and self._base and not (self.loaded and self.loaded["traits"]):
+            self._base[0].end_strays(f"{self._base[0].tag} test")
+
+    def _drop_zygote(self) -> None:
+        zygote, self._zygote, self.loaded = self._zygote, None, None
+        if zygote:
+            self._end(*zygote)
+        if any(self._made_at_load):
+            self._made_at_load = (frozenset(), frozenset())
+            self.bench.restore()
+
+
+def _is_gone(pid: int) -> bool:
+    import psutil
+
+    try:
+        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    except psutil.Error:
+        return True
