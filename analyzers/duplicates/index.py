@@ -83,11 +83,9 @@ class DuplicateIndex:
             self._by_shape[shape].add(form)
             return form
         self._by_shape[shape] = {form}
-        similar = self._similar[form.language]
-        for other, score in similar.matches(prints):
+        for other, score in self._similar[form.language].add(shape, prints).items():
             self._touch(other)
             self._links.setdefault(shape, {})[other] = self._links.setdefault(other, {})[shape] = score
-        similar.add(shape, prints)
         return form
 
     def _forget(self, form: Form) -> None:

@@ -7,7 +7,7 @@ subtrees are rare, and the order never changes, so sets can come and go one at a
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 
 _SLACK = 1e-9  # Rounding may let a pair through to the exact test, but never keep one from it.
 
@@ -15,45 +15,59 @@ _SLACK = 1e-9  # Rounding may let a pair through to the exact test, but never ke
 class SimilarityIndex:
     def __init__(self, threshold: float) -> None:
         self._threshold = threshold
+        self._share = threshold / (1 + threshold) - _SLACK  # Of two sizes together, what must be common.
         self._prints: dict[str, bytes] = {}
-        # For each fingerprint: the shapes that hold it early, their size, and how many come before it.
-        self._postings: dict[int, list[tuple[str, int, int]]] = {}
+        # Most fingerprints occur once, and all that is kept of those is the shape that holds them.
+        self._holders: dict[int, str] = {}
+        # For the others: each shape, by its size and by how much of it is left from that fingerprint on.
+        self._crowds: dict[int, dict[tuple[int, int], list[str]]] = {}
 
-    def add(self, shape: str, prints: bytes) -> None:
+    def add(self, shape: str, prints: bytes) -> dict[str, float]:
+        """Returns each shape already here that scores at least the threshold, with its score."""
+        size, prefix = len(prints) // 8, self._prefix(prints)
+        candidates: set[str] = set() if self._threshold > 0 else set(self._prints)
+        for fingerprint in self._holders.keys() & prefix:
+            crowd = self._crowd(fingerprint)
+            left = size - prefix.index(fingerprint)
+            # Where two sets first meet, what is left of each must be enough to reach the threshold.
+            for (other_size, other_left), shapes in crowd.items():
+                if left >= self._share * (size + other_size) <= other_left:
+                    candidates.update(shapes)
+            crowd.setdefault((size, left), []).append(shape)
+        self._holders.update(dict.fromkeys(prefix, shape))
         self._prints[shape] = prints
-        size = len(prints) // 8
-        for position, fingerprint in enumerate(self._prefix(prints)):
-            self._postings.setdefault(fingerprint, []).append((shape, size, position))
+        return self._scores(prints, candidates) if candidates else {}
 
     def remove(self, shape: str) -> None:
         prints = self._prints.pop(shape)
+        size = len(prints) // 8
         for position, fingerprint in enumerate(self._prefix(prints)):
-            self._postings[fingerprint].remove((shape, len(prints) // 8, position))
-            if not self._postings[fingerprint]:
-                del self._postings[fingerprint]
+            if crowd := self._crowds.get(fingerprint):
+                crowd[size, size - position].remove(shape)
+                if not crowd[size, size - position]:
+                    del crowd[size, size - position]
+            if not crowd:
+                self._crowds.pop(fingerprint, None)
+                del self._holders[fingerprint]
 
-    def matches(self, prints: bytes) -> Iterator[tuple[str, float]]:
-        """Each indexed shape that scores at least the threshold, with its score."""
-        candidates = self._candidates(prints) if self._threshold > 0 else self._prints
-        own = frozenset(memoryview(prints).cast("Q")) if candidates else frozenset()
+    def _crowd(self, fingerprint: int) -> dict[tuple[int, int], list[str]]:
+        if fingerprint not in self._crowds:
+            holder = self._holders[fingerprint]
+            prints = self._prints[holder]
+            size = len(prints) // 8
+            self._crowds[fingerprint] = {(size, size - self._prefix(prints).index(fingerprint)): [holder]}
+        return self._crowds[fingerprint]
+
+    def _scores(self, prints: bytes, candidates: Iterable[str]) -> dict[str, float]:
+        own = frozenset(memoryview(prints).cast("Q"))
+        scores = {}
         for shape in candidates:
             other = memoryview(self._prints[shape]).cast("Q")
             shared = len(own.intersection(other))
-            score = shared / (len(own) + len(other) - shared)
-            if score >= self._threshold:
-                yield shape, score
+            if (score := shared / (len(own) + len(other) - shared)) >= self._threshold:
+                scores[shape] = score
+        return scores
 
-    def _candidates(self, prints: bytes) -> set[str]:
-        """Where two sets first meet, what is left of each must be enough to reach the threshold."""
-        size = len(prints) // 8
-        share = self._threshold / (1 + self._threshold) - _SLACK
-        found = set()
-        for position, fingerprint in enumerate(self._prefix(prints)):
-            for shape, other_size, other_position in self._postings.get(fingerprint, ()):
-                if size - position >= share * (size + other_size) <= other_size - other_position:
-                    found.add(shape)
-        return found
-
-    def _prefix(self, prints: bytes) -> memoryview:
+    def _prefix(self, prints: bytes) -> list[int]:
         numbers = memoryview(prints).cast("Q")
-        return numbers[: int(len(numbers) * (1 - self._threshold) + _SLACK) + 1]
+        return numbers[: int(len(numbers) * (1 - self._threshold) + _SLACK) + 1].tolist()

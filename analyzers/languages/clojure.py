@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
 from analyzers.languages import edits
@@ -15,6 +15,7 @@ from analyzers.languages.model import (
     Manifest,
     Mutations,
     Naming,
+    Parts,
     Role,
     Scope,
     Shaper,
@@ -22,8 +23,8 @@ from analyzers.languages.model import (
     kinds,
 )
 from analyzers.languages.syntax import ANONYMOUS, always, kind, module_path, text
-from analyzers.source.fingerprints import LITERAL, kept, tag
-from analyzers.source.shapes import Step
+from analyzers.source.fingerprints import HASH_BITS, LITERAL, tag
+from analyzers.source.shaping import branch, string
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -151,37 +152,54 @@ def _decisions(node: Node) -> int:
     return max(0, clauses(len(_forms(node)) - 1)) if clauses else 0
 
 
-def _keep_symbol(walk: Walk, node: Node) -> None:
-    walk.emit(kept(_symbol(node).encode()))
-
-
 def _list(*prefix: bytes) -> Shaper:
-    def shaper(walk: Walk, node: Node) -> None:
-        forms: list[Node | Step] = [*_forms(node)]
-        if _head(node):
-            forms[0] = Step(_keep_symbol, _forms(node)[0])
-        _open(walk, "list", node, forms)
-        for leaf in map(kept, prefix) if forms else [(LITERAL,)]:
-            walk.emit(leaf)
+    def shaper(walk: Walk, node: Node, outer: Parts) -> Parts | None:
+        parts = [tag("list")]
+        opened = walk.open(parts, outer)
+        parts += map(walk.keep, prefix)
+        first = node.child_by_field_name("value")
+        if first is None:
+            parts.append(LITERAL)
+        elif _head(node):
+            walk.called[first.id] = walk.keep(_symbol(first).encode())
+        return opened
 
     return shaper
 
 
-def _open(walk: Walk, name: str, node: Node, forms: Sequence[Node | Step]) -> None:
-    walk.comments += [child for child in node.children if child.type in _COMMENTS]
-    walk.open(tag(name), forms)
+def _close_map(walk: Walk, parts: Parts, outer: Parts, start: int) -> None:
+    """Each key and value make a branch with no tag."""
+    entries = parts[:1]
+    for index in range(1, len(parts), 2):
+        pair = parts[index : index + 2]
+        below = sum(max(0, (part >> HASH_BITS) - 1) for part in pair)
+        walk.close(pair, entries, len(walk.prints) - below)
+    walk.close(entries, outer, start)
 
 
-def _collection(name: str) -> Shaper:
-    return lambda walk, node: _open(walk, name, node, _forms(node))
+def _close_prefixed_map(walk: Walk, parts: Parts, outer: Parts, start: int) -> None:
+    _close_map(walk, [tag("map"), *parts[1:]], outer, start)
 
 
-def _map(walk: Walk, node: Node) -> None:
-    def entry(pair: list[Node]) -> Step:
-        return Step(lambda walk, _: walk.open(None, pair), node)
+def _every_platform(walk: Walk, parts: Parts, outer: Parts, start: int) -> None:
+    outer += parts[1::2]
 
-    forms = _forms(node)
-    _open(walk, "map", node, [entry(forms[index : index + 2]) for index in range(0, len(forms), 2)])
+
+def _is_tagged_string(node: Node) -> bool:
+    return kind(node.child_by_field_name("value")) == "str_lit"
+
+
+def _tagged(walk: Walk, node: Node, outer: Parts) -> Parts | None:
+    """`#inst "..."` is a literal, but `#js {...}` holds code."""
+    return (
+        string(walk, node.children[-1], outer)
+        if _is_tagged_string(node)
+        else walk.open([tag("tagged")], outer)
+    )
+
+
+def _keyword(walk: Walk, node: Node, outer: Parts) -> None:
+    outer.append(tag("keyword"))
 
 
 def _swap_head(node: Node) -> Iterator[Edit]:
@@ -254,18 +272,20 @@ LANGUAGE = Language(
         counted={"list_lit": _decisions, "anon_fn_lit": _decisions},
         comments=_COMMENTS,
         names=kinds("sym_lit nil_lit bool_lit"),
-        literals=kinds("num_lit char_lit sym_val_lit tagged_or_ctor_lit"),
+        literals=kinds("num_lit char_lit sym_val_lit"),
         strings=kinds("str_lit regex_lit"),
         logic=kinds("list"),
-        hidden={"list_lit": _headed("comment")},
+        hidden={"list_lit": _headed("comment"), "meta_lit": always, "old_meta_lit": always},
         shapers={
             "list_lit": _list(),
             **{name: _list(head) for name, head in _READER_MACROS.items()},
-            "vec_lit": _collection("vector"),
-            "set_lit": _collection("set"),
-            **dict.fromkeys(("map_lit", "ns_map_lit"), _map),
-            "kwd_lit": lambda walk, node: walk.emit((tag("keyword"),)),
-            **dict.fromkeys(_CONDITIONALS, lambda walk, node: walk.visit(_forms(node)[1::2])),
+            "vec_lit": branch("vector"),
+            "set_lit": branch("set"),
+            "map_lit": lambda walk, node, outer: walk.open([tag("map")], outer, _close_map),
+            "ns_map_lit": lambda walk, node, outer: walk.open([], outer, _close_prefixed_map),
+            **dict.fromkeys(_CONDITIONALS, lambda walk, node, outer: walk.open([], outer, _every_platform)),
+            "kwd_lit": _keyword,
+            "tagged_or_ctor_lit": _tagged,
         },
     ),
     Mutations(
@@ -277,10 +297,9 @@ LANGUAGE = Language(
         },
         holds_statements=lambda node: node.type == "source" or _head(node) in _BLOCKS,
         never={
-            **dict.fromkeys(
-                kinds("quoting_lit syn_quoting_lit var_quoting_lit meta_lit tagged_or_ctor_lit"), always
-            ),
-            "list_lit": _headed("quote|comment|ns|in-ns"),
+            **dict.fromkeys(kinds("quoting_lit syn_quoting_lit var_quoting_lit"), always),
+            "list_lit": _headed("quote|ns|in-ns"),
+            "tagged_or_ctor_lit": _is_tagged_string,
         },
         noise={
             "list_lit": [

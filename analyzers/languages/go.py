@@ -31,7 +31,6 @@ from analyzers.languages.syntax import (
     statements,
     text,
 )
-from analyzers.source.shapes import with_tokens
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -132,10 +131,8 @@ LANGUAGE = Language(
         logic=kinds("binary_expression inc_statement dec_statement send_statement"),
         calls={"call_expression": "function"},
         members=kinds("selector_expression"),
-        operators=kinds("<- &^ &^="),
-        plain=kinds("argument_list parameter_list selector_expression block statement_list literal_value"),
+        operators={"<-": (), "&^": (), "&^=": (), ":": ["slice_expression"]},
         inert=kinds("type_declaration"),
-        shapers={"slice_expression": with_tokens(":")},
     ),
     Mutations(
         mutators={

@@ -31,7 +31,7 @@ from analyzers.languages.syntax import (
     statements,
     text,
 )
-from analyzers.source.shapes import last_kept
+from analyzers.source.shaping import reference
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -126,8 +126,7 @@ LANGUAGE = Language(
         logic=kinds("binary_expression update_expression instanceof_expression"),
         calls={"method_invocation": "name", "object_creation_expression": "type"},
         paths=kinds("scoped_identifier scoped_type_identifier generic_type"),
-        plain=kinds("argument_list formal_parameters field_access block modifiers"),
-        shapers={"method_reference": last_kept},
+        shapers={"method_reference": reference},
     ),
     Mutations(
         mutators={

@@ -68,7 +68,10 @@ class Edit(NamedTuple):
     replacement: bytes
 
 
-Shaper: TypeAlias = "Callable[[Walk, Node], None]"
+Parts: TypeAlias = list[int]  # The fingerprints of a branch's tag and of its children so far.
+# Adds a node to the parts of its parent, or returns `Walk.open` to go into it.
+Shaper: TypeAlias = "Callable[[Walk, Node, Parts], Parts | None]"
+Finisher: TypeAlias = "Callable[[Walk, Parts, Parts, int], None]"  # Stands in for `Walk.close`.
 ScopeRule: TypeAlias = "Callable[[Node, bool], Scope | None]"  # The flag: directly inside a function.
 Mutator: TypeAlias = "Callable[[Node], Iterable[Edit]]"
 Noise: TypeAlias = "Callable[[Node], Iterable[tuple[str, Node]]]"  # Why, and the node or a part of it.
@@ -89,10 +92,11 @@ class Structure(NamedTuple):
     members: frozenset[str] = frozenset()  # `a.b`: a call keeps the last name.
     paths: frozenset[str] = frozenset()  # `a::b`: a call keeps every name.
     interpolations: frozenset[str] = frozenset()  # Code inside a string.
-    operators: frozenset[str] = frozenset()  # Tokens to keep, besides those that all languages share.
-    plain: frozenset[str] = frozenset()  # Nodes whose own tokens are mere punctuation.
+    # Tokens to keep, besides those that all languages share: in the given kinds of node, or else anywhere.
+    operators: Mapping[str, Sequence[str]] = {}
     counted: Mapping[str, Callable[[Node], int]] = {}  # Decisions that take a closer look.
     inert: frozenset[str] = frozenset()  # Declarations that never run.
+    indented: frozenset[str] = frozenset()  # Blocks whose end is shown by white space alone.
     hidden: Mapping[str, Predicate] = {}  # Inline tests and disabled code: no engine sees them.
     shapers: Mapping[str, Shaper] = {}  # Replace the usual way to normalise a kind.
 

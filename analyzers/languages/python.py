@@ -22,7 +22,6 @@ from analyzers.languages.model import (
     kinds,
 )
 from analyzers.languages.syntax import container, field_text, kind, module_path, of_kind, parts, text
-from analyzers.source.shapes import with_tokens
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -139,14 +138,13 @@ LANGUAGE = Language(
         calls={"call": "function"},
         members=kinds("attribute"),
         interpolations=kinds("interpolation"),
-        operators=kinds("in is // //= **= @=") | {"not in", "is not"},
-        plain=kinds(
-            "for_statement for_in_clause argument_list parameters attribute subscript list tuple pair"
-        ),
-        shapers={
-            "slice": with_tokens(":"),
-            "binary_operator": with_tokens("@"),
-            "yield": with_tokens("from"),
+        indented=kinds("block"),
+        operators={
+            **dict.fromkeys(("is", "is not", "not in", "//", "//=", "**=", "@="), ()),
+            "in": ["comparison_operator"],
+            "@": ["binary_operator"],
+            ":": ["slice"],
+            "from": ["yield"],
         },
     ),
     Mutations(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from itertools import zip_longest
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from analyzers.languages import edits
@@ -15,6 +15,7 @@ from analyzers.languages.model import (
     Manifest,
     Mutations,
     Naming,
+    Parts,
     Role,
     Scope,
     Structure,
@@ -34,7 +35,7 @@ from analyzers.languages.syntax import (
     text,
 )
 from analyzers.source.fingerprints import tag
-from analyzers.source.shapes import Step, keep, with_tokens
+from analyzers.source.shaping import keep_callee
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -114,14 +115,13 @@ def _in_binary_expression(token: Node) -> int:
     return kind(token.parent) == "binary_expression"
 
 
-def _macro_arguments(walk: Walk, tree: Node) -> None:
-    """These are not parsed, so a name before a bracket or a `!` is taken for a call."""
-    tokens = tree.children
-    steps: list[Node | Step] = [
-        Step(keep, token) if token.type == "identifier" and kind(following) in ("token_tree", "!") else token
-        for token, following in zip_longest(tokens, tokens[1:])
-    ]
-    walk.open(tag("token_tree"), steps)
+def _macro_arguments(walk: Walk, tree: Node, outer: Parts) -> Parts | None:
+    """These are not parsed, so a name before a bracket is taken for a call."""
+    opened = walk.open([tag("token_tree")], outer)
+    for token, following in pairwise(tree.named_children):
+        if following.type == "token_tree" and following.start_byte - token.end_byte <= len("!"):
+            keep_callee(walk, token)
+    return opened
 
 
 def _number(node: Node) -> Iterator[Edit]:
@@ -183,14 +183,14 @@ LANGUAGE = Language(
         calls={"call_expression": "function", "macro_invocation": "macro"},
         members=kinds("field_expression"),
         paths=kinds("scoped_identifier scoped_type_identifier generic_type generic_function"),
-        plain=kinds("arguments parameters field_expression scoped_identifier block expression_statement"),
         inert=kinds("attribute_item use_declaration"),
         hidden={
             **dict.fromkeys(_ITEMS, _has_test_attribute),
             "mod_item": _is_test_module,
             "source_file": _opens_as_test,
         },
-        shapers={"token_tree": _macro_arguments, "range_expression": with_tokens("..", "..=")},
+        operators=dict.fromkeys(("..", "..="), ("range_expression",)),
+        shapers={"token_tree": _macro_arguments},
     ),
     Mutations(
         mutators={

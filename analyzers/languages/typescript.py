@@ -14,6 +14,7 @@ from analyzers.languages.model import (
     Language,
     Mutations,
     Naming,
+    Parts,
     Role,
     Scope,
     Structure,
@@ -34,7 +35,8 @@ from analyzers.languages.syntax import (
     text,
     unwrapped,
 )
-from analyzers.source.shapes import branch
+from analyzers.source.fingerprints import tag
+from analyzers.source.shaping import transparent
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -125,12 +127,9 @@ def _static_block(node: Node, in_function: bool) -> Scope:
     return _scope("(static initializer)", node, node)
 
 
-def _parameter(walk: Walk, node: Node) -> None:
+def _parameter(walk: Walk, node: Node, outer: Parts) -> Parts | None:
     """Without a type it has the shape that JavaScript's grammar gives it, so the two can be compared."""
-    if node.child_count == 1:
-        walk.visit(node.children)
-    else:
-        branch(walk, node)
+    return transparent(walk, node, outer) if node.child_count == 1 else walk.open([tag(node.type)], outer)
 
 
 def _optional(node: Node) -> Iterator[Edit]:
@@ -217,8 +216,11 @@ LANGUAGE = Language(
         },
         members=kinds("member_expression"),
         interpolations=kinds("template_substitution"),
-        operators=kinds("in instanceof typeof void delete **= &&= ||= ??="),
-        plain=kinds("arguments formal_parameters member_expression statement_block object array"),
+        operators={
+            **dict.fromkeys(("instanceof", "**=", "&&=", "||=", "??="), ()),
+            **dict.fromkeys(("typeof", "void", "delete"), ("unary_expression",)),
+            "in": ["binary_expression", "for_in_statement"],
+        },
         inert=_DECLARATIONS,
         shapers={"required_parameter": _parameter},
     ),

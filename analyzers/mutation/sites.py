@@ -58,7 +58,7 @@ class _Search:
         self._rules = outline.language.mutations
         self._operators = OPERATORS[operators]
         self._noise_rules = {} if operators == "classic" else self._rules.noise
-        self._left_out = {**self._structure.hidden, **self._rules.never}
+        self._is_left_out = outline.is_left_out
         self._units = {region.node.id: region for region in outline.units}
         self._todo: list[tuple[Node, _Statement, int, Region | None]] = [
             (outline.root, _Statement(None), 0, None)
@@ -68,9 +68,7 @@ class _Search:
 
     def _visit(self, node: Node, statement: _Statement, depth: int, unit: Region | None) -> None:
         kind = node.type
-        if kind in _LAYOUT or kind in self._structure.comments:
-            return
-        if kind in self._left_out and self._left_out[kind](node):
+        if kind in _LAYOUT or kind in self._structure.comments or self._is_left_out(node):
             return
         unit = self._units.get(node.id, unit)
         if node.is_named:
@@ -89,17 +87,22 @@ class _Search:
                     self.sites.append(_Site(edit, statement, number, unit))
 
     def _descend(self, node: Node, statement: _Statement, depth: int, unit: Region | None) -> None:
-        children = node.children
-        if not children or node.is_error:
+        children = self._code_in(node)
+        if not children:
             return
-        if node.type in self._structure.strings:
-            children = [child for child in children if child.type in self._structure.interpolations]
         is_block = self._rules.holds_statements(node)
         for child in reversed(children):
             if is_block or child.type in self._rules.clauses:
                 self._todo.append((child, _Statement(statement), 0, unit))
             else:
                 self._todo.append((child, statement, depth, unit))
+
+    def _code_in(self, node: Node) -> list[Node]:
+        if node.type in self._structure.strings:
+            return [child for child in node.children if child.type in self._structure.interpolations]
+        if node.is_error:  # Its loose tokens could be anything, but what parsed inside it stands.
+            return [child for child in node.children if child.child_count]
+        return node.children
 
 
 def _spelling(node: Node) -> bytes:

@@ -53,6 +53,7 @@ class FileFacts:
 
     def forms(self, min_lines: int = 0, min_nodes: int = 0) -> Iterator[tuple[Form, bytes]]:
         """Each form within the limits, with its fingerprints: 64-bit numbers, the greatest first."""
+        assert self._scan.forms is not None, "the file was only skimmed"
         for name, key, line, end_line, start, end, nodes, shape, prints in marshal.loads(self._scan.forms):
             if end_line - line + 1 >= min_lines and nodes >= min_nodes:
                 yield (

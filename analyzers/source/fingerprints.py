@@ -10,8 +10,6 @@ from hashlib import blake2b
 HASH_BITS = 40  # Leaves room to count the nodes of the largest file that is read.
 HASH_MASK = (1 << HASH_BITS) - 1
 
-Leaf = tuple[int, ...]  # The fingerprint of every node of a small subtree, the subtree's own last.
-
 
 def atom(name: bytes) -> int:
     return int.from_bytes(blake2b(name, digest_size=8).digest()) & HASH_MASK
@@ -26,11 +24,8 @@ SYMBOL = tag("symbol")
 LITERAL = tag("literal")
 
 
-def vector(*atoms: int) -> Leaf:
-    return (*atoms, (len(atoms) + 1) << HASH_BITS | hash(atoms) & HASH_MASK)
-
-
 @lru_cache(maxsize=1 << 15)
-def kept(spelling: bytes) -> Leaf:
-    """A name or operator that stays in the tree."""
-    return vector(SYMBOL, atom(b'"' + spelling))
+def kept(spelling: bytes) -> tuple[tuple[int, int], int]:
+    """A name or operator that stays in the tree is a branch of two atoms: those, and the branch."""
+    atoms = (SYMBOL, atom(b'"' + spelling))
+    return atoms, 3 << HASH_BITS | hash(atoms) & HASH_MASK

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import cache
 from typing import TYPE_CHECKING, Any, cast
 
@@ -9,9 +10,9 @@ from tree_sitter import Node, Parser
 from tree_sitter_language_pack import get_language
 
 from analyzers.languages import LANGUAGES
-from analyzers.languages.model import Language, Shaper, kinds
-from analyzers.source import shapes
-from analyzers.source.fingerprints import LITERAL, SYMBOL, Leaf, kept, tag
+from analyzers.languages.model import Language, Parts, Predicate, ScopeRule, Shaper, kinds
+from analyzers.source import shaping
+from analyzers.source.fingerprints import LITERAL, SYMBOL, tag
 
 if TYPE_CHECKING:
     from analyzers.source.walk import Walk
@@ -24,85 +25,139 @@ _OPERATORS = kinds(
 
 
 class Grammar:
-    """A kind is in one table at most. One that is in none, such as a bracket, leaves no trace."""
+    """A kind is in one of the three lists at most. One that is in none, such as a bracket, leaves no trace.
 
-    def __init__(self, language: Language, name: str) -> None:
+    Without `shapes`, the lists hold only what is needed to find units and decisions.
+    """
+
+    def __init__(self, language: Language, name: str, *, shapes: bool) -> None:
         self.language = language
+        self.shapes = shapes
         self._syntax = get_language(cast(Any, name))
-        self.leaves: list[Leaf | None] = [None] * (_ERROR + 1)
+        self._structure = structure = language.structure
+        self.atoms: list[int | None] = [None] * (_ERROR + 1)
         self.tags: list[int | None] = [None] * (_ERROR + 1)
         self.shapers: list[Shaper | None] = [None] * (_ERROR + 1)
-        structure = language.structure
-        self._shapers: dict[str, Shaper] = {
-            "parenthesized_expression": shapes.parenthesized,
-            **dict.fromkeys(structure.plain, shapes.named_branch),
-            **dict.fromkeys(structure.comments, shapes.comment),
-            **dict.fromkeys(structure.strings, shapes.string),
-            **dict.fromkeys(structure.calls, shapes.call),
-            **structure.shapers,
-        }
-        self._watched = {*structure.scopes, *structure.decisions, *structure.counted, *structure.inert}
-        self._watched.update(structure.hidden)
         self.logic = frozenset(map(tag, (*structure.logic, *structure.calls)))
-        for kind_id in range(self._syntax.node_kind_count):
-            if self._syntax.node_kind_is_visible(kind_id):
-                self._enter(kind_id, self._syntax.node_kind_for_id(kind_id) or "")
-        self.tags[_ERROR] = tag("ERROR")
-        self.shapers[shapes.STEP] = shapes.take_step
+        self._named, self._tokens = self._list_kinds(named=True), self._list_kinds(named=False)
+        self.names = self._ids(structure.names)
+        self.members = self._ids(structure.members)
+        self.paths = self._ids(structure.paths | {"parenthesized_expression"})
+        self._fill_for_shapes() if shapes else self._fill_for_skimming()
 
     def parse(self, utf8: bytes) -> Node:
         # A parser is not shared, because it works without the interpreter's lock.
         return Parser(self._syntax).parse(utf8).root_node
 
-    def _enter(self, kind_id: int, kind: str) -> None:
-        if self._syntax.node_kind_is_named(kind_id):
-            self._enter_named(kind_id, kind)
-        elif kind in _OPERATORS or kind in self.language.structure.operators:
-            if kind in self._watched:
-                self.shapers[kind_id] = self._watch(kind, shapes.keep)
-            else:
-                self.leaves[kind_id] = kept(kind.encode())
+    def _list_kinds(self, *, named: bool) -> dict[int, str]:
+        syntax = self._syntax
+        visible = filter(syntax.node_kind_is_visible, range(syntax.node_kind_count))
+        return {
+            kind_id: syntax.node_kind_for_id(kind_id) or ""
+            for kind_id in visible
+            if syntax.node_kind_is_named(kind_id) == named
+        }
 
-    def _enter_named(self, kind_id: int, kind: str) -> None:
-        structure = self.language.structure
-        if kind in self._watched:
-            self.shapers[kind_id] = self._watch(kind, self._shapers.get(kind, shapes.branch))
-        elif kind in self._shapers:
-            self.shapers[kind_id] = self._shapers[kind]
-        elif kind in structure.names:
-            self.leaves[kind_id] = (SYMBOL,)
-        elif kind in structure.literals:
-            self.leaves[kind_id] = (LITERAL,)
+    def _ids(self, wanted: frozenset[str]) -> frozenset[int]:
+        return frozenset(kind_id for kind_id, kind in self._named.items() if kind in wanted)
+
+    def _fill_for_skimming(self) -> None:
+        structure = self._structure
+        special: dict[str, Shaper] = {
+            **dict.fromkeys(structure.comments, shaping.comment),
+            **dict.fromkeys(structure.strings, shaping.skim_string),
+        }
+        operators = {kind_id: token for kind_id, token in self._tokens.items() if token in _OPERATORS}
+        for kind_id, kind in (self._named | operators).items():
+            shaper = self._watch(kind, special.get(kind, shaping.skim))
+            self.shapers[kind_id] = None if shaper is shaping.skim else shaper
+
+    def _fill_for_shapes(self) -> None:
+        structure, field_id = self._structure, self._syntax.field_id_for_name
+        special: dict[str, Shaper] = {
+            "parenthesized_expression": shaping.transparent,
+            **dict.fromkeys(structure.comments, shaping.comment),
+            **dict.fromkeys(structure.strings, shaping.string),
+            **{kind: shaping.call(kind, field_id(field) or 0) for kind, field in structure.calls.items()},
+            **structure.shapers,
+        }
+        self.tags[_ERROR] = tag("ERROR")
+        for kind_id, kind in self._named.items():
+            self._enter(kind_id, kind, special)
+        for kind_id, token in self._tokens.items():
+            if token in _OPERATORS or token in structure.operators:
+                shaper = shaping.operator(token, structure.operators.get(token, ()))
+                self.shapers[kind_id] = self._watch(token, shaper)
+
+    def _enter(self, kind_id: int, kind: str, special: dict[str, Shaper]) -> None:
+        plain = shaping.branch(kind)
+        shaper = self._watch(kind, special.get(kind, plain))
+        if shaper is not plain:
+            self.shapers[kind_id] = shaper
+        elif kind in self._structure.names:
+            self.atoms[kind_id] = SYMBOL
+        elif kind in self._structure.literals:
+            self.atoms[kind_id] = LITERAL
         else:
             self.tags[kind_id] = tag(kind)
 
     def _watch(self, kind: str, shaper: Shaper) -> Shaper:
         """`shaper`, after whatever else the tables ask of this kind."""
-        structure = self.language.structure
-        hides, scope = structure.hidden.get(kind), structure.scopes.get(kind)
-        count = structure.counted.get(kind)
-        decides, is_inert = kind in structure.decisions, kind in structure.inert
+        structure = self._structure
+        if kind in structure.decisions or kind in structure.counted:
+            shaper = _deciding(shaper, structure.counted.get(kind))
+        if kind in structure.inert:
+            shaper = _inert(shaper)
+        if kind in structure.indented:
+            shaper = _indented(shaper)
+        if kind in structure.scopes:
+            shaper = _scoped(shaper, structure.scopes[kind])
+        if kind in structure.hidden:
+            shaper = _unless(shaper, structure.hidden[kind])
+        return shaper
 
-        def watched(walk: Walk, node: Node) -> None:
-            if hides and hides(node):
-                return walk.inert.append(node)
-            if scope:
-                walk.enter(node, scope(node, walk.in_function))
-            if decides:
-                walk.decisions.append(node)
-            elif count:
-                walk.decisions += [node] * count(node)
-            elif is_inert:
-                walk.inert.append(node)
-            return shaper(walk, node)
 
-        return watched
+def _indented(shaper: Shaper) -> Shaper:
+    def watched(walk: Walk, node: Node, outer: Parts) -> Parts | None:
+        walk.indented.append(node.byte_range)
+        return shaper(walk, node, outer)
+
+    return watched
+
+
+def _deciding(shaper: Shaper, count: Callable[[Node], int] | None) -> Shaper:
+    def watched(walk: Walk, node: Node, outer: Parts) -> Parts | None:
+        walk.decisions += [node] * count(node) if count else (node,)
+        return shaper(walk, node, outer)
+
+    return watched
+
+
+def _inert(shaper: Shaper) -> Shaper:
+    def watched(walk: Walk, node: Node, outer: Parts) -> Parts | None:
+        walk.inert.append(node)
+        return shaper(walk, node, outer)
+
+    return watched
+
+
+def _scoped(shaper: Shaper, rule: ScopeRule) -> Shaper:
+    def watched(walk: Walk, node: Node, outer: Parts) -> Parts | None:
+        walk.enter(node, rule, outer)
+        return shaper(walk, node, outer)
+
+    return watched
+
+
+def _unless(shaper: Shaper, is_hidden: Predicate) -> Shaper:
+    hide = _inert(shaping.nothing)
+    return lambda walk, node, outer: (hide if is_hidden(node) else shaper)(walk, node, outer)
 
 
 @cache
-def _compiled(language: str, name: str) -> Grammar:
-    return Grammar(LANGUAGES[language], name)
+def _compiled(language: str, name: str, shapes: bool) -> Grammar:
+    return Grammar(LANGUAGES[language], name, shapes=shapes)
 
 
-def grammar_for(path: str, language: Language) -> Grammar:
-    return _compiled(language.name, language.files.grammars[path[path.rfind(".") :]])
+def grammar_for(path: str, language: Language, *, shapes: bool) -> Grammar:
+    return _compiled(language.name, language.files.grammars[path[path.rfind(".") :]], shapes)

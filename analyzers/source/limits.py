@@ -1,8 +1,14 @@
 """Files that are not read: those that a program wrote, and those past a limit."""
 
+from __future__ import annotations
+
 import re
+from typing import TYPE_CHECKING
 
 from analyzers.languages.model import Language
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
 
 SIZE_LIMIT = 2 * 1024 * 1024
 NESTING_LIMIT = 2000
@@ -18,6 +24,16 @@ _GENERATED = (
 
 class TooDeep(Exception):
     """The syntax nests deeper than NESTING_LIMIT."""
+
+
+def check_nesting(root: Node) -> None:
+    """Looks only into subtrees that have enough nodes to reach the limit."""
+    level = [root]
+    for levels_left in range(NESTING_LIMIT, 0, -1):
+        level = [child for node in level if node.descendant_count > levels_left for child in node.children]
+        if not level:
+            return
+    raise TooDeep
 
 
 def machine_written(path: str, content: bytes, language: Language) -> str | None:

@@ -7,34 +7,40 @@ from array import array
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from typing import Any
 
 from tree_sitter import Node
 
 from analyzers.cache import digest
 from analyzers.languages.model import Language, Role
+from analyzers.source.fingerprints import HASH_BITS
 from analyzers.source.grammar import grammar_for
+from analyzers.source.limits import check_nesting
 from analyzers.source.text import Text
-from analyzers.source.walk import SCORED, Region, Walk
+from analyzers.source.walk import Region, Span, Walk
 
 IGNORE = rb"ubtui:\s*ignore\b"
+_SCORED = (Role.FUNCTION, Role.CALLBACK, Role.WRAPPER)
 _COMPARED = (Role.FUNCTION, Role.CALLBACK, Role.FORM)
 _BLANK = bytes(byte if byte == ord("\n") else ord(" ") for byte in range(256))
-_NOT_CODE = b" \t\r\f{}()[];,"
+_WHITE_SPACE = b" \t\r\n\f"
+_NOT_CODE = _WHITE_SPACE + b"{}()[];,"
 
 Row = tuple[Any, ...]
 
 
 class Outline:
-    """One parse and one walk of one file. Raises TooDeep."""
+    """One parse and one walk of one file. Forms need `shapes`. Raises TooDeep."""
 
-    def __init__(self, path: str, content: bytes, language: Language) -> None:
+    def __init__(self, path: str, content: bytes, language: Language, *, shapes: bool) -> None:
         self.language = language
         self.text = Text(content, language.name)
-        self._grammar = grammar_for(path, language)
+        self._grammar = grammar_for(path, language, shapes=shapes)
         self.root = self._grammar.parse(self.text.utf8)
-        self._walk = Walk(self._grammar).run(self.root)
-        self.units = [region for region in self._walk.regions if region.scope.role in SCORED]
+        check_nesting(self.root)
+        self._walk = Walk(self._grammar, self.root, self.text.utf8)
+        self.units = [region for region in self._walk.regions if region.scope.role in _SCORED]
         self.keys = _keys(self._walk.regions)
 
     def marked_lines(self, marker: bytes) -> set[int]:
@@ -61,16 +67,16 @@ class Outline:
         """The fields of `Unit` after `language`, with the namespace as far as the file's text gives it."""
         bare = _blanked(self.text.utf8, self._walk.comments)
         body_lines = self._body_lines(_blanked(bare, self._walk.inert))
-        string_starts = [string.start_byte for string in self._walk.strings]
+        decisions = self._decision_lines
         ignored = self.marked_regions(IGNORE)
         return [
             (
                 self.language.naming.separator.join(_owners(region)),
-                *self._place(region),
-                len(region.decisions) + 1,
-                tuple(sorted([node.start_point[0] + 1 for node in region.decisions])),
+                *self._places[region],
+                len(decisions[region]) + 1,
+                decisions[region],
                 body_lines[region],
-                self._digest(region, bare, string_starts),
+                self._digest(region, bare),
                 region.scope.private,
                 region.node.has_error,
                 region in ignored,
@@ -83,34 +89,60 @@ class Outline:
         ignored = self.marked_regions(IGNORE)
         reached = 0
         for region in self._walk.regions:
-            if region.start < reached or region.scope.role not in _COMPARED:
+            if region.start_byte < reached or region.scope.role not in _COMPARED:
                 continue
-            reached = region.end
-            prints = set(self._walk.prints[region.start : region.end])
-            has_logic = region.decisions or not prints.isdisjoint(self._grammar.logic)
+            reached, whole = region.end_byte, region.fingerprint
+            nodes = whole >> HASH_BITS
+            prints = {whole, *self._walk.prints[region.first_print : region.first_print + nodes - 1]}
+            has_logic = self._decision_lines.get(region) or not prints.isdisjoint(self._grammar.logic)
             if has_logic and region not in ignored:
                 packed = array("Q", sorted(prints, reverse=True)).tobytes()
-                shape = digest(self.language.name.encode() + packed)
-                yield (*self._place(region), region.end - region.start, shape, packed)
+                yield (*self._places[region], nodes, digest(self.language.name.encode() + packed), packed)
 
     def rejected(self) -> tuple[int, bool] | None:
-        """The first line that the grammar rejects, and whether more than a phrase may be lost."""
-        faults, todo = [], [self.root] if self.root.has_error else []
-        while todo:
-            node = todo.pop()
-            inner = [] if node.is_error else [child for child in node.children if child.has_error]
-            todo += inner[::-1]
-            if not inner:
-                faults.append(node)
+        """The first line that the grammar rejects, and whether code that runs may have been lost."""
+        faults = list(self._faults())
         if not faults:
             return None
-        is_serious = any(not node.is_error or last_line(node) > node.start_point[0] + 1 for node in faults)
-        return faults[0].start_point[0] + 1, is_serious
+        lost = [node for node, runs in faults if runs and not _is_stray_phrase(node)]
+        return (lost[0] if lost else faults[0][0]).start_point[0] + 1, bool(lost)
+
+    def is_left_out(self, node: Node) -> bool:
+        """Whether the node is no code of the product that runs: a type, an import, an inline test."""
+        for rules in (self.language.structure.hidden, self.language.mutations.never):
+            if node.type in rules and rules[node.type](node):
+                return True
+        return False
+
+    def _faults(self) -> Iterator[tuple[Node, bool]]:
+        todo = [(self.root, True)] if self.root.has_error else []
+        while todo:
+            node, runs = todo.pop()
+            inner = [] if node.is_error else [child for child in node.children if child.has_error]
+            todo += [(child, runs and not self.is_left_out(node)) for child in reversed(inner)]
+            if not inner:
+                yield node, runs
+
+    @cached_property
+    def _places(self) -> dict[Region, Row]:
+        return {region: self._place(region) for region in self._walk.regions}
+
+    @cached_property
+    def _decision_lines(self) -> dict[Region, tuple[int, ...]]:
+        """Inner units take theirs first, so that each decision belongs to one."""
+        starts = [node.start_byte for node in self._walk.decisions]
+        lines = [node.start_point[0] + 1 for node in self._walk.decisions]
+        found = {}
+        for region in reversed(self.units):
+            own = slice(bisect_left(starts, region.start_byte), bisect_left(starts, region.end_byte))
+            found[region] = tuple(lines[own])
+            del starts[own], lines[own]
+        return found
 
     def _place(self, region: Region) -> Row:
         node, key = region.node, self.keys[region]
         name = key if region.scope.role is Role.CALLBACK else region.scope.name
-        start, end = self.text.file_offset(node.start_byte), self.text.file_offset(node.end_byte)
+        start, end = self.text.file_offset(region.start_byte), self.text.file_offset(region.end_byte)
         return name, key, node.start_point[0] + 1, last_line(node), start, end
 
     def _body_lines(self, code: bytes) -> dict[Region, tuple[int, ...]]:
@@ -124,18 +156,28 @@ class Outline:
                 found[outer] = _without(found[outer], region.node.start_point[0] + 2, last_line(region.node))
         return found
 
-    def _digest(self, region: Region, bare: bytes, string_starts: list[int]) -> str:
-        """The text without white space, and what white space can carry: the strings and the structure."""
-        start, end = region.node.byte_range
-        strings = self._walk.strings[bisect_left(string_starts, start) : bisect_left(string_starts, end)]
-        spelled = b"".join([string.text or b"" for string in strings]).replace(b"\r\n", b"\n")
-        structure = self._walk.prints[region.end - 1].to_bytes(8)
-        return digest(bare[start:end].translate(None, b" \t\r\n\f") + spelled + structure)
+    def _digest(self, region: Region, bare: bytes) -> str:
+        """The text without white space, then what white space carries: strings and the ends of blocks."""
+        utf8 = self.text.utf8
+        pieces = [bare[region.start_byte : region.end_byte].translate(None, _WHITE_SPACE)]
+        pieces += [utf8[start:end] for start, end in _within(self._walk.strings, region)]
+        for start, end in _within(self._walk.indented, region)[1:]:
+            pieces.append(b"%d" % len(bare[start:end].translate(None, _WHITE_SPACE)))
+        return digest(b" ".join(pieces).replace(b"\r", b""))
+
+
+def _within(spans: list[Span], region: Region) -> list[Span]:
+    return spans[bisect_left(spans, (region.start_byte, 0)) : bisect_left(spans, (region.end_byte, 0))]
 
 
 def last_line(node: Node) -> int:
     row, column = node.end_point
     return row + 1 if column or row == node.start_point[0] else row
+
+
+def _is_stray_phrase(fault: Node) -> bool:
+    """How the grammar takes syntax that is newer than it: it steps over a few tokens and carries on."""
+    return fault.is_error and last_line(fault) == fault.start_point[0] + 1
 
 
 def _heading(region: Region) -> range:
@@ -162,7 +204,7 @@ def _blanked(utf8: bytes, nodes: Iterable[Node]) -> bytes:
 
 def _outer_unit(region: Region) -> Region | None:
     outer = region.outer
-    while outer and outer.scope.role not in SCORED:
+    while outer and outer.scope.role not in _SCORED:
         outer = outer.outer
     return outer
 

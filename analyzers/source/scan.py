@@ -22,7 +22,7 @@ class Scan(NamedTuple):
     size: int = 0
     declared: str = ""  # The package or namespace that the file names.
     units: bytes = _NO_ROWS
-    forms: bytes = _NO_ROWS
+    forms: bytes | None = _NO_ROWS  # None if the file was only skimmed.
     rejected: tuple[int, bool] | None = None  # See `Outline.rejected`.
     refusal: str | None = None  # Completes "The file ...".
     machine_written: str | None = None
@@ -35,7 +35,7 @@ def language_for(path: str) -> Language:
     return language
 
 
-def scan(path: str, content: bytes, *, even_generated: bool = True) -> Scan:
+def scan(path: str, content: bytes, *, even_generated: bool = True, shapes: bool = True) -> Scan:
     language = language_for(path)
     unread = Scan(digest(content), len(content), machine_written=machine_written(path, content, language))
     if unread.machine_written and not even_generated:
@@ -45,13 +45,13 @@ def scan(path: str, content: bytes, *, even_generated: bool = True) -> Scan:
     from analyzers.source.outline import Outline
 
     try:
-        outline = Outline(path, content, language)
+        outline = Outline(path, content, language, shapes=shapes)
     except TooDeep:
         return unread._replace(refusal=f"nests deeper than {NESTING_LIMIT:,} levels")
     return unread._replace(
         declared=language.naming.declared(outline.root),
         units=marshal.dumps(outline.unit_rows()),
-        forms=marshal.dumps(list(outline.form_rows())),
+        forms=marshal.dumps(list(outline.form_rows())) if shapes else None,
         rejected=outline.rejected(),
     )
 
@@ -61,7 +61,7 @@ def scan_mutants(path: str, content: bytes, operators: OperatorSet) -> bytes:
     from analyzers.mutation.sites import find_mutants
     from analyzers.source.outline import Outline
 
-    mutants, skipped = find_mutants(path, Outline(path, content, language_for(path)), operators)
+    mutants, skipped = find_mutants(path, Outline(path, content, language_for(path), shapes=False), operators)
     return marshal.dumps(([tuple(mutant) for mutant in mutants], skipped))
 
 
@@ -70,7 +70,9 @@ def read(root: str, path: str) -> bytes:
         return file.read(SIZE_LIMIT + 1) if os.fstat(file.fileno()).st_size > SIZE_LIMIT else file.readall()
 
 
-def scan_file(root: str, path: str, known: str | None, even_generated: bool) -> tuple[Any, ...] | None:
+def scan_file(
+    root: str, path: str, known: str | None, even_generated: bool, shapes: bool
+) -> tuple[Any, ...] | None:
     """A `Scan` as a plain tuple, or None if the content still has the `known` digest."""
     try:
         content = read(root, path)
@@ -78,7 +80,7 @@ def scan_file(root: str, path: str, known: str | None, even_generated: bool) -> 
         return tuple(Scan("", refusal=f"cannot be read ({error.strerror})"))
     if known and digest(content) == known:
         return None
-    return tuple(scan(path, content, even_generated=even_generated))
+    return tuple(scan(path, content, even_generated=even_generated, shapes=shapes))
 
 
 def scan_file_mutants(root: str, path: str, expected: str, operators: OperatorSet) -> bytes | None:

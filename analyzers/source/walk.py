@@ -1,113 +1,150 @@
-"""The one pass over a syntax tree that finds scopes, decisions and fingerprints, for every language."""
+"""The one pass over a syntax tree that finds scopes, decisions and fingerprints, for every language.
+
+The normalised tree is never built. A branch is the list of its parts' fingerprints while the cursor is
+inside it, and becomes one fingerprint among its parent's parts when the cursor leaves.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from contextlib import suppress
+from typing import TYPE_CHECKING
 
-from analyzers.languages.model import Role, Scope
-from analyzers.source.fingerprints import HASH_BITS, HASH_MASK, Leaf
-from analyzers.source.limits import NESTING_LIMIT, TooDeep
-from analyzers.source.shapes import Step
+from analyzers.languages.model import Finisher, Parts, Role, Scope, ScopeRule
+from analyzers.source.fingerprints import HASH_BITS, HASH_MASK, kept
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
     from analyzers.source.grammar import Grammar
 
-SCORED = (Role.FUNCTION, Role.CALLBACK, Role.WRAPPER)
+Span = tuple[int, int]
 
 
 class Region:
-    """A scope and what the walk saw inside it."""
+    """A scope, and where to find what the walk saw inside it."""
 
-    __slots__ = ("decisions", "end", "node", "outer", "scope", "start")
+    __slots__ = (
+        "_index",
+        "_siblings",
+        "end_byte",
+        "first_print",
+        "is_function",
+        "node",
+        "outer",
+        "scope",
+        "start_byte",
+    )
 
     def __init__(
-        self, node: Node, scope: Scope, outer: Region | None, start: int, decisions: list[Node]
+        self, node: Node, scope: Scope, outer: Region | None, siblings: Parts, first_print: int
     ) -> None:
         self.node = node
         self.scope = scope
         self.outer = outer
-        self.start = self.end = start  # Its stretch of `Walk.prints`.
-        self.decisions = decisions
+        self.start_byte, self.end_byte = node.byte_range
+        self.is_function = scope.role is Role.FUNCTION or scope.role is Role.CALLBACK
+        self.first_print = first_print
+        self._siblings, self._index = siblings, len(siblings)
+
+    @property
+    def fingerprint(self) -> int:
+        return self._siblings[self._index]
 
 
 class Walk:
     """Keeps its own stack, since real files nest deeper than Python may recurse."""
 
-    def __init__(self, grammar: Grammar) -> None:
-        self.structure = grammar.language.structure
-        self.prints: list[int] = []  # One fingerprint per node of the normalised tree, children first.
+    def __init__(self, grammar: Grammar, root: Node, utf8: bytes) -> None:
+        self.grammar = grammar
+        self.utf8 = utf8
+        self.prints: list[int] = []  # One for each node of the normalised tree; a subtree's are adjacent.
         self.regions: list[Region] = []
+        self.decisions: list[Node] = []
         self.comments: list[Node] = []
-        self.strings: list[Node] = []
+        self.strings: list[Span] = []
         self.inert: list[Node] = []
-        self.decisions: list[Node] = []  # Of the innermost unit.
-        self.in_function = False
-        self._grammar = grammar
+        self.indented: list[Span] = []
+        self.called: dict[int, int] = {}  # Names ahead that stay in the tree, by node id.
         self._region: Region | None = None
-        self._todo: list[Any] = []  # Nodes and steps, last first. None ends a branch.
-        self._values: list[int] = []  # The finished children of all open branches.
-        self._branches: list[tuple[int, int]] = []  # Where each open one starts in values and in prints.
+        self._cursor = root.walk()
+        self._branches: list[tuple[Parts, int, Finisher | None]] = [([], 0, _stop)]
+        with suppress(_Stop):
+            self._shape() if grammar.shapes else self._skim()
 
-    def run(self, root: Node) -> Walk:
-        # Runs once per node, so `emit` and `open` are written out here.
-        leaves, tags, shapers = self._grammar.leaves, self._grammar.tags, self._grammar.shapers
-        todo, values, prints, branches = self._todo, self._values, self.prints, self._branches
-        todo.append(root)
-        while todo:
-            node = todo.pop()
-            if node is None:
-                if len(branches) > NESTING_LIMIT:
-                    raise TooDeep
-                first, start = branches.pop()
-                value = (len(prints) - start + 1) << HASH_BITS | hash(tuple(values[first:])) & HASH_MASK
-                values[first:] = (value,)
-                prints.append(value)
-            elif leaf := leaves[kind := node.kind_id]:
-                prints += leaf
-                values.append(leaf[-1])
+    def _skim(self) -> None:
+        """All but the fingerprints, in half the time."""
+        shapers, cursor = self.grammar.shapers, self._cursor
+        down, onward, up = cursor.goto_first_child, cursor.goto_next_sibling, cursor.goto_parent
+        unused: Parts = []
+        while True:
+            node: Node = cursor.node  # type: ignore[assignment]
+            shaper = shapers[node.kind_id]
+            if (shaper is None or shaper(self, node, unused) is not None) and down():
+                continue
+            while not onward():
+                if not up():
+                    return
+
+    def _shape(self) -> None:
+        # The body runs once per node, so `open` and `close` are written out here.
+        atoms, tags, shapers = self.grammar.atoms, self.grammar.tags, self.grammar.shapers
+        cursor, branches, prints, called = self._cursor, self._branches, self.prints, self.called
+        down, onward, up = cursor.goto_first_child, cursor.goto_next_sibling, cursor.goto_parent
+        parts: Parts = []
+        while True:
+            node: Node = cursor.node  # type: ignore[assignment]
+            if atom := atoms[kind := node.kind_id]:
+                parts.append(called.pop(node.id, atom))
             elif tag := tags[kind]:
-                branches.append((len(values), len(prints)))
-                values.append(tag)
-                prints.append(tag)
-                todo.append(None)
-                todo += node.children[::-1]
-            elif shaper := shapers[kind]:
-                shaper(self, node)
-        return self
+                if down():
+                    branches.append((parts, len(prints), None))
+                    parts = [tag]
+                    continue
+                self.close([tag], parts, len(prints))
+            elif (shaper := shapers[kind]) and (opened := shaper(self, node, parts)) is not None:
+                parts = opened
+                continue
+            while not onward():
+                up()
+                inner = parts
+                parts, start, finish = branches.pop()
+                if finish:
+                    finish(self, inner, parts, start)
+                else:
+                    prints += inner
+                    parts.append((len(prints) - start + 1) << HASH_BITS | hash(tuple(inner)) & HASH_MASK)
 
-    def emit(self, leaf: Leaf) -> None:
-        self.prints += leaf
-        self._values.append(leaf[-1])
+    def open(self, parts: Parts, outer: Parts, finish: Finisher | None = None) -> Parts | None:
+        """Go into the node at hand, as a branch that begins with `parts`. A shaper returns the result."""
+        if self._cursor.goto_first_child():
+            self._branches.append((outer, len(self.prints), finish))
+            return parts
+        (finish or Walk.close)(self, parts, outer, len(self.prints))
+        return None
 
-    def open(self, tag: int | None, children: Sequence[Node | Step]) -> None:
-        """Start a branch, which ends once its children are visited."""
-        self._branches.append((len(self._values), len(self.prints)))
-        if tag:
-            self._values.append(tag)
-            self.prints.append(tag)
-        self._todo.append(None)
-        self._todo += children[::-1]
+    def close(self, parts: Parts, outer: Parts, start: int) -> None:
+        self.prints += parts
+        outer.append((len(self.prints) - start + 1) << HASH_BITS | hash(tuple(parts)) & HASH_MASK)
 
-    def visit(self, nodes: Sequence[Node | Step]) -> None:
-        """Visit these next, as children of the open branch."""
-        self._todo += nodes[::-1]
+    def keep(self, spelling: bytes) -> int:
+        """The fingerprint of a name or operator that stays in the tree, for the caller to place."""
+        atoms, fingerprint = kept(spelling)
+        self.prints += atoms
+        return fingerprint
 
-    def enter(self, node: Node, scope: Scope | None) -> None:
-        if scope:
-            decisions = [] if scope.role in SCORED else self.decisions
-            self.regions.append(Region(node, scope, self._region, len(self.prints), decisions))
-            self._move_to(self.regions[-1])
-            self._todo.append(Step(Walk._leave, node))
+    def enter(self, node: Node, rule: ScopeRule, siblings: Parts) -> None:
+        outer, start = self._region, node.start_byte
+        while outer and outer.end_byte <= start:
+            outer = outer.outer
+        if scope := rule(node, outer is not None and outer.is_function):
+            outer = Region(node, scope, outer, siblings, len(self.prints))
+            self.regions.append(outer)
+        self._region = outer
 
-    def _leave(self, node: Node) -> None:
-        assert self._region
-        self._region.end = len(self.prints)
-        self._move_to(self._region.outer)
 
-    def _move_to(self, region: Region | None) -> None:
-        self._region = region
-        self.decisions = region.decisions if region else []
-        self.in_function = region is not None and region.scope.role in (Role.FUNCTION, Role.CALLBACK)
+class _Stop(Exception):
+    """The cursor has left the root."""
+
+
+def _stop(walk: Walk, parts: Parts, outer: Parts, start: int) -> None:
+    raise _Stop

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import time
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
 
@@ -28,6 +30,18 @@ _MOST_HINTS = 50  # Beyond this, one search of the whole project is quicker.
 _Stamp = tuple[int, int, int, int]  # Size, inode, time of modification, time of any change.
 
 
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """A scan makes a great many objects and no cycles, so looking for cycles meanwhile only costs time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
 class Sources:
     """For one thread at a time. `named` files are read even if they are tests, ignored or generated."""
 
@@ -43,6 +57,8 @@ class Sources:
         self._mutants: dict[OperatorSet, dict[str, tuple[str, bytes]]] = {}
         self._index = DuplicateIndex(settings.duplicate_threshold)
         self._unindexed: set[str] = set()
+        # Set before the first refresh by a command that will not ask for duplicates, to scan faster.
+        self.skim = False
         self.left_out: dict[str, str] = {}  # Files that a program wrote: "generated" or "minified".
 
     @property
@@ -58,6 +74,7 @@ class Sources:
         ]
         return (*folders, *(self._problems[path] for path in sorted(self._problems)), *self._outrun.values())
 
+    @_without_collection()
     def refresh(self, paths: Collection[str] | None = None) -> set[str]:
         """Look at the whole project, or just at these hints. Returns the sources added, changed or gone."""
         places = {""} if paths is None or len(paths) > _MOST_HINTS else set(map(affected_by, paths))
@@ -72,6 +89,7 @@ class Sources:
         self._unindexed |= changed
         return changed
 
+    @_without_collection()
     def groups(self) -> tuple[Group, ...]:
         return self._current_index().groups()
 
@@ -117,7 +135,7 @@ class Sources:
         doubtful = [
             path for path, stamp in stamps.items() if self._stamps.get(path) != (stamp, digests[path])
         ]
-        jobs = [(self._root, path, digests[path], self._is_forced(path)) for path in doubtful]
+        jobs = [(self._root, path, digests[path], self._is_forced(path), not self.skim) for path in doubtful]
         results = run_jobs(scan_file, jobs, [stamps[path][0] for path in doubtful])
         rows = {path: row for path, row in zip(doubtful, results, strict=True) if row}
         self._scans.update((path, Scan._make(row)) for path, row in rows.items())
@@ -137,11 +155,11 @@ class Sources:
         return path in self._named or self._discovery.insists_on(path)
 
     def _known_digest(self, path: str) -> str | None:
-        """None where the cached scan is of no use: the file was unreadable, or skipped and now asked for."""
+        """None where the cached scan is of no use: the file was unreadable, or more is now asked for."""
         known = self._scans.get(path)
         if known is None or (known.machine_written and self._is_forced(path)):
             return None
-        return known.digest or None
+        return (known.digest or None) if self.skim or known.forms is not None else None
 
     def _drop(self, paths: Collection[str]) -> None:
         for path in paths:
