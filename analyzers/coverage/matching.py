@@ -67,7 +67,10 @@ class Matcher:
         if not roots or _is_absolute(name):
             return self._fit_name(name, bases)
         fits = [self._fit_name(_tidy(f"{root}/{name}"), bases) for root in roots]
-        files = sorted({file for fit in fits for file in fit.files})
+        least_dropped = min((len(fit.foreign_root or "") for fit in fits if fit.files), default=0)
+        files = sorted(
+            {file for fit in fits if len(fit.foreign_root or "") == least_dropped for file in fit.files}
+        )
         return _Fit(files) if files else self._fit_name(name, bases)
 
     def _fit_name(self, name: str, bases: list[str]) -> _Fit:

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from analyzers.coverage.model import FileCoverage, Hits
-from analyzers.coverage.source_map import origins
+from analyzers.coverage.source_map import Origin, origins
 
 # What Vitest and Jest put before a module's first line, which its source map knows nothing of.
 _WRAPPER = re.compile(r"""'use strict';async \([^)]*\)=>\{\{|\(\{"Object\.<anonymous>":function\([^)]*\)\{""")
@@ -19,6 +19,8 @@ _WRAPPER = re.compile(r"""'use strict';async \([^)]*\)=>\{\{|\(\{"Object\.<anony
 _TOKEN = re.compile(
     r"""//.*|/\*.*?(?:\*/|$)|("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|`(?:\\.|[^`\\])*`|[\w$]+)"""
 )
+# Maps also tie indents and closers to the token before, which may lie in another block.
+_CODE = re.compile(r"[^\s});]")
 _ASTRAL = re.compile("[\U00010000-\U0010ffff]")
 _BUILD_OUTPUT = frozenset({"dist", "build", "out", "lib"})
 
@@ -95,11 +97,17 @@ class V8Coverage:
         if (mapped := origins(Path(file), text)) is None:
             return self._unmapped_tokens(file, text[starts[0] :], starts)
         return sorted(
-            _Token(starts[origin.generated_line] + origin.generated_column, *origin[2:])
-            for origin in mapped
-            if origin.file in self._sources and origin[3:] in self._starts(origin.file)
-            if origin.generated_line < len(starts)
+            token for token in self._mapped_tokens(mapped, starts) if _CODE.match(text, token.offset)
         )
+
+    def _mapped_tokens(self, mapped: list[Origin], starts: list[int]) -> Iterator[_Token]:
+        for generated_line, generated_column, file, line, column in mapped:
+            if (
+                file in self._sources
+                and (line, column) in self._starts(file)
+                and generated_line < len(starts)
+            ):
+                yield _Token(starts[generated_line] + generated_column, file, line, column)
 
     def _unmapped_tokens(self, file: str, text: str, starts: list[int]) -> list[_Token]:
         if file not in self._sources:

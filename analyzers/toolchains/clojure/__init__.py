@@ -38,9 +38,7 @@ _TROUBLE = re.compile(r"^(?:\d+ .*, )?[1-9]\d* (?:failures?|errors?)\b", re.MULT
 _EVENT = re.compile(r"^(?:Testing|lein test) ([^\s:]+)$|^(?:FAIL|ERROR) in \(?([^\s)]+)", re.MULTILINE)
 # An exception from a top-level form is a "syntax error" too, but names no form that was being compiled.
 _NOT_BUILT = re.compile(r"Syntax error (?:reading|compiling|(?:\(\w+\) compiling|macroexpanding) \S+ at)")
-_LOAD_ERROR = re.compile(
-    r"^(?:Execution|Syntax) error (?!\(FileNotFound).*at .*?([^\s(/]+\.cljc?):", re.MULTILINE
-)
+_LOAD_ERROR = re.compile(r"^(?:Execution|Syntax) error (?!\(FileNotFound)", re.MULTILINE)
 _NO_CLOVERAGE = re.compile(r"Could not (?:find|transfer) artifact .*cloverage|descriptor for .*cloverage")
 
 
@@ -85,7 +83,7 @@ class ClojureSuite(ToolSuite):
         if counts:
             failed = (list(_failures(text)) or [self.name]) if _TROUBLE.search(text) else []
         else:
-            failed = [at_load(file) for file in _LOAD_ERROR.findall(text)[:1]]
+            failed = [at_load("a namespace")] if _LOAD_ERROR.search(text) else []
         built = bool(counts) or not _NOT_BUILT.search(text)
         return conclude(finished, failed, sum(map(int, counts)), built=built, output=text)
 

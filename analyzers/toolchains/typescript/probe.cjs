@@ -35,7 +35,11 @@ exports.save = () => {
   writeFileSync(`${folder}/${randomUUID()}.json`, JSON.stringify(records));
 };
 
-session.connect();
+try {
+  session.connect();
+} catch {
+  return;  // The process in which `node --test` only starts others has no inspector.
+}
 ask('Profiler.enable');
 ask('Profiler.startPreciseCoverage', { callCount: true, detailed: true });
 process.on('exit', exports.save);

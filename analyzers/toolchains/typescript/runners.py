@@ -108,7 +108,7 @@ class Vitest(Jest):
 
     def flags(self, results: Path, *, stop: bool) -> list[str]:
         reports = ["--reporter=dot", "--reporter=json", f"--outputFile.json={results}"]
-        return ["--run", "--update=false", *reports, *["--bail=1"] * stop]
+        return ["--run", "--no-update", *reports, *["--bail=1"] * stop]
 
     def coverage_flags(self, folder: Path, *, own: bool) -> list[str]:
         provider = Path(__file__).with_name("vitest_provider.mjs")

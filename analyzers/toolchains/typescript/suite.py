@@ -158,7 +158,7 @@ class NodeSuite(ToolSuite):
 
     def _shell(self, bench: Bench, script: str, env: Mapping[str, str] = {}) -> Command:
         NODE.require()
-        return self.command(bench, ["/bin/sh", "-c", script], env)
+        return self.command(bench, ["/bin/sh", "-c", script], {"UPDATE_SNAPSHOT": "", **env})
 
 
 def _dependency_folders(folder: Path) -> list[Path]:

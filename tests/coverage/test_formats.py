@@ -1,0 +1,217 @@
+"""Each report format, from the file on disk to a function's percentage."""
+
+import subprocess
+import sys
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from analyzers.coverage import reports
+from analyzers.coverage.reports import read_existing
+from analyzers.crap import assess
+from analyzers.source.facts import read_facts
+
+SCRIPT = """
+    function pick(a) {
+      // A comment.
+
+      const b = a ? 1 : 2;
+      log(b);
+      return b;
+    }
+    const idle = (a) => a;
+"""
+LCOV = """
+    TN:
+    SF:a.js
+    FN:1,pick
+    FN:8,8,(anonymous_1)
+    FNDA:1,pick
+    FNDA:0,(anonymous_1)
+    DA:1,1
+    DA:2,1
+    DA:3,1
+    DA:4,1e+21,checksum
+    DA:5,0
+    DA:6,0
+    DA:8,1
+    BRDA:4,0,0,1
+    BRDA:4,0,jump to 5, or not,-
+    end_of_record
+"""
+GO = """
+    package a
+
+    func Pick(a bool) int {
+        b := sum(1, /* {
+        } */
+            2,
+        )
+        if a { // A comment.
+            // Another.
+            b++
+        }
+        return b
+    }
+"""
+PROFILE = """
+    mode: set
+    example.com/m/v2/a.go:3.23,8.10 2 0
+    example.com/m/v2/a.go:8.10,11.6 1 0
+    example.com/m/v2/a.go:12.5,12.13 1 1
+    example.com/m/v2/a.go:3.23,8.10 2 1
+    example.com/m/v2/a.go:12.5,12.13 1 1
+    example.com/other/a.go:8.10,11.6 1 1
+"""
+JAVA = """
+    package shop;
+    class A {
+        Runnable make() {
+            return () ->
+                work();
+        }
+    }
+    class B {
+        void make() { work(); }
+    }
+"""
+JACOCO = """
+    <?xml version="1.0"?><!DOCTYPE report PUBLIC "-//JACOCO//DTD Report 1.1//EN" "report.dtd">
+    <report name="r"><group name="g"><package name="shop"><sourcefile name="A.java">
+    <line nr="4" mi="0" ci="3"/><line nr="5" mi="1" ci="0"/><line nr="9" mi="3" ci="0"/>
+    </sourcefile></package></group></report>
+"""
+COBERTURA = """
+    <coverage><sources><source>.</source></sources><packages><package><classes>
+    <class filename="a.js"><lines>
+    <line number="4" hits="1" condition-coverage="50% (1/2)"/><line number="5" hits="0"/>
+    </lines></class>
+    <class filename="a.js"><lines><line number="6" hits="0"/><line number="8" hits="0"/></lines></class>
+    </classes></package></packages></coverage>
+"""
+CLOVERAGE = """
+    <html><body><span class="covered" title="1 out of 1 forms covered">
+      001&nbsp;&nbsp;(defn&nbsp;pick&nbsp;[a]
+      </span><br/><span class="partial" title="3 out of 4 forms covered">
+      002&nbsp;&nbsp;(if&nbsp;a&nbsp;1&nbsp;2))
+      </span><br/></body></html>
+"""
+JSON = '{"files": {"a.py": {"executed_lines": [1], "missing_lines": [2]}}}'
+# The source, what else it needs, the report, and each function's coverage.
+CASES = {
+    "lcov": ({"a.js": SCRIPT}, {}, {"coverage/lcov.info": LCOV}, {"pick": 40, "idle": 0}),
+    "go": ({"a.go": GO}, {"go.mod": "module example.com/m/v2\n"}, {"coverage.out": PROFILE}, {"Pick": 75}),
+    "jacoco": (
+        {"src/main/java/shop/A.java": JAVA},
+        {},
+        {"target/site/jacoco/jacoco.xml": JACOCO},
+        {"A.make": 75, "B.make": 0},
+    ),
+    "cobertura": ({"a.js": SCRIPT}, {}, {"coverage.xml": COBERTURA}, {"pick": 40, "idle": 0}),
+    "json": ({"a.py": "def idle():\n    return 1\n"}, {}, {"coverage.json": JSON}, {"idle": 0}),
+    "cloverage": (
+        {"src/shop/a.clj": "(defn pick [a]\n  (if a 1 2))\n"},
+        {
+            "target/coverage/index.html": "",
+            "target/coverage/lcov.info": "SF:shop/a.clj\nDA:2,3\nend_of_record\n",
+        },
+        {"target/coverage/shop/a.clj.html": CLOVERAGE},
+        {"pick": 75},
+    ),
+}
+
+
+def percentages(project, source):
+    found, _ = read_existing(project.root, [source])
+    units = read_facts(source, (project.root / source).read_bytes()).units
+    return {unit.key: assess(unit, found[source]).coverage for unit in units}
+
+
+@pytest.mark.parametrize("windows", [False, True])
+@pytest.mark.parametrize("name", CASES)
+def test_a_function_is_scored_by_the_code_of_its_body(project, name, windows):
+    source, others, report, expected = CASES[name]
+    project.write({**source, **others, **report})
+    for path in (project.root / name for name in report if windows):
+        path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b"\r\n"))
+    assert percentages(project, *source) == expected
+
+
+@pytest.mark.parametrize("report", [None, "json", "xml", "lcov"])
+@pytest.mark.parametrize(("flags", "half"), [([], 66.6667), (["--branch"], 60)])
+def test_every_report_of_coverage_py_gives_the_same_figures(project, report, flags, half):
+    source = '''
+        def idle():
+            """Never called."""
+            return 1
+
+        def half(a):
+            if a:
+                return 1
+            return (2 +
+                    3)
+
+        def short(): return 1
+
+        half(False)
+    '''
+    project.write({"shop.py": source})
+    for arguments in (["run", *flags, "shop.py"], *([[report]] if report else [])):
+        subprocess.run([sys.executable, "-m", "coverage", *arguments], cwd=project.root, check=True)
+    if report:
+        (project.root / ".coverage").unlink()
+    found = percentages(project, "shop.py")
+    assert (found["idle"], found["half"]) == (0, half)
+    assert found["short"] is None  # Lines cannot tell its definition from its body.
+
+
+def test_a_rust_function_that_was_not_compiled_has_no_score(project):
+    source = "#[cfg(windows)]\nfn absent() {\n    work();\n}\nfn present() {\n    work();\n}\n"
+    project.write({"src/lib.rs": source, "lcov.info": "SF:src/lib.rs\nDA:5,1\nDA:6,1\nend_of_record\n"})
+    assert percentages(project, "src/lib.rs") == {"absent": None, "present": 100}
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("lcov.info", "SF:a.py\nDA:1,1\n", "ends in the middle"),
+        ("lcov.info", "<html>", "belongs to no file"),
+        ("coverage.out", "mode: set\na.go:1.1,2", "is not a block"),
+        ("coverage.xml", "<coverage><project/></coverage>", "<packages>"),
+        ("jacoco.xml", "<report><package><sourcefile/></package></report>", "lacks 'name'"),
+        ("coverage.json", "{}", "lacks 'files'"),
+        (".coverage", "not SQLite" * 20, "not a database"),
+    ],
+)
+def test_a_malformed_report_is_named_with_its_fault(project, name, content, cause):
+    found, problems = read_existing(project.write({"a.py": "", name: content}).root, ["a.py"])
+    assert found == {}
+    assert problems[0].blocking
+    assert name in problems[0].message
+    assert cause in problems[0].message
+
+
+def test_a_report_past_the_size_limit_is_refused_unread(project):
+    with (project.write({"a.py": ""}).root / "lcov.info").open("wb") as report:
+        report.truncate(reports.SIZE_LIMIT + 1)
+    assert "larger than 512 MB" in read_existing(project.root, ["a.py"])[1][0].message
+
+
+_DAMAGE = st.one_of(st.binary(max_size=4), st.sampled_from([b"-", b"9" * 400, b"\n", b'"', b"[]", b"null"]))
+
+
+@pytest.mark.parametrize("name", CASES)
+@settings(derandomize=True, deadline=None, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(place=st.floats(0, 1), cut=st.integers(0, 12), damage=_DAMAGE)
+def test_a_damaged_report_gives_a_problem_or_sane_figures(project, name, place, cut, damage):
+    source, others, report, _ = CASES[name]
+    path = project.write({**source, **others, **report}).root / next(iter(report))
+    content = path.read_bytes()
+    start = int(place * len(content))
+    path.write_bytes(content[:start] + damage + content[start + cut :])
+    found, problems = read_existing(project.root, list(source))
+    assert found or any(problem.blocking for problem in problems)
+    for file, coverage in found.items():
+        for unit in read_facts(file, (project.root / file).read_bytes()).units:
+            assert 0 <= assess(unit, coverage).coverage <= 100
