@@ -22,7 +22,7 @@ from analyzers.languages.model import (
     Structure,
     kinds,
 )
-from analyzers.languages.syntax import ANONYMOUS, always, kind, module_path, text
+from analyzers.languages.syntax import ANONYMOUS, always, enclosing, kind, module_path, text
 from analyzers.source.fingerprints import HASH_BITS, LITERAL, tag
 from analyzers.source.shaping import branch, string
 
@@ -121,12 +121,28 @@ def _unnamed_function(node: Node) -> Scope | None:
     """A method of a type, or a `fn` with no function around it."""
     forms = _forms(node)
     if node.type == "anon_fn_lit" or _head(node) == "fn":
-        return Scope(
-            Role.FUNCTION, ANONYMOUS, forms if node.type == "anon_fn_lit" else _body(forms[1:]), True
-        )
+        body = forms if node.type == "anon_fn_lit" else _body(forms[1:])
+        return Scope(Role.FUNCTION, _defined_around(node), body, private=True)
     if _head(node.parent) in _IMPLEMENTERS and _head(node) and len(forms) > 1:
-        return Scope(Role.FUNCTION, _head(node), _body(forms[1:]), owner=_symbol(_forms(node.parent)[1]))
+        return Scope(Role.FUNCTION, _head(node), _body(forms[1:]), owner=_implementer(node))
     return None
+
+
+def _defined_around(node: Node) -> str:
+    while outer := enclosing(node, {"list_lit"}):
+        node = outer
+        if _head(node).startswith("def") and (name := _symbol(_forms(node)[1])):
+            return name
+    return ANONYMOUS
+
+
+def _implementer(method: Node) -> str:
+    """`extend-protocol` names a type before each run of methods; the other forms name theirs first."""
+    forms = _forms(method.parent)
+    if _head(method.parent) != "extend-protocol":
+        return _symbol(forms[1])
+    named = (form for form in reversed(forms[: forms.index(method)]) if form.type in ("sym_lit", "nil_lit"))
+    return text(next(named))
 
 
 def _top_level_form(node: Node) -> Scope | None:

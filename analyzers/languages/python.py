@@ -43,7 +43,9 @@ def _encoding(content: bytes) -> str:
         return "utf-8"
     import tokenize
 
-    return tokenize.detect_encoding(io.BytesIO(content).readline)[0].removesuffix("-sig")
+    # Unlike the compiler, `tokenize` refuses accents on the lines that it looks at.
+    head = content[:1024].decode("latin-1").encode("ascii", errors="replace")
+    return tokenize.detect_encoding(io.BytesIO(head).readline)[0]
 
 
 def _namespace(path: str, declared: str, manifest: Manifest | None) -> str:
