@@ -27,10 +27,8 @@ def own_folders(root: Path, directory: str, sources: Sequence[str], interpreter:
     """`src`, and the folder of each package that is also installed, as a wheel, where the tests run."""
     home = root / directory
     folders = [home / "src"] if (home / "src").is_dir() and not (home / "src/__init__.py").exists() else []
-    for folder in sorted({posixpath.dirname(source) for source in sources}):
-        packages = [
-            above for above in folders_above(f"{folder}/x") if (root / above / "__init__.py").exists()
-        ]
+    for source in {posixpath.dirname(source): source for source in sources}.values():
+        packages = [above for above in folders_above(source) if (root / above / "__init__.py").exists()]
         if packages and packages[-1] and interpreter.has(posixpath.basename(packages[-1])):
             folders.append((root / packages[-1]).parent)
     return list(dict.fromkeys(folders))

@@ -107,7 +107,7 @@ class Inquest:
 
     def _attribute(self, answer: Message, *, cold: bool, first: Record | None = None) -> Verdict | None:
         """A failure out of the suite's own order counts if that test, alone, fails only with the mutant."""
-        if is_clean(answer):
+        if is_clean(answer) or "runner error" in answer:
             return None
         culprit = self._court.seen.by_name.get(answer["culprit"]) or (
             first if answer["position"] < 0 else None
@@ -126,6 +126,10 @@ class Inquest:
         route, test = "import" if cold else "fork", answer["culprit"]
         if answer.get("failures"):
             return Verdict(Status.KILLED, test, output=answer["failures"][test], route=route)
+        if "runner error" in answer:
+            return Verdict(
+                Status.ERROR, reason="The runner ended without a test result.", output=answer["runner error"]
+            )
         if "load error" in answer:
             return self._load_error(answer["load error"])
         where = f"in {test}" if test else "while loading"

@@ -103,6 +103,9 @@ class Stops:
         if files := self._session.request.get("files"):
             session.config.args = [os.path.join(self._session.project.copy, file) for file in files]
 
+    def pytest_internalerror(self, excrepr: object) -> None:
+        self._session.answer({"runner error": str(excrepr)})
+
     def pytest_collectreport(self, report: Any) -> None:
         if report.failed:
             self._errors.append(f"{report.nodeid}\n{report.longrepr}")
@@ -131,7 +134,7 @@ def main(session: Session, arguments: list[str], *, stop_early: bool) -> None:
     # Marks take the place of assertion rewriting, which only words a failure.
     code = pytest.main([*arguments, "--assert=plain"], plugins=[Stops(session, waits=not stop_early)])
     if session.request:
-        session.loaded(None, f"pytest ended with status {int(code)} before it ran a test.")
+        session.answer({"runner error": f"pytest ended with status {int(code)} before it ran a test."})
 
 
 def _path(item: Any) -> object:

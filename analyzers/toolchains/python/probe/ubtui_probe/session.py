@@ -14,7 +14,6 @@ import random
 import re
 import socket
 import sys
-import sysconfig
 import threading
 from typing import Any, NoReturn
 
@@ -177,7 +176,7 @@ class Session:
         before = set(sys.modules), set(_compiled_patterns())
         result = self.trial.run()
         if self.request.get("observe"):
-            modules = [name for name in sys.modules if name not in before[0] and _is_standard(name)]
+            modules = [name for name in list(sys.modules) if name not in before[0] and _is_standard(name)]
             patterns = [pattern for pattern in _compiled_patterns() if pattern not in before[1]]
             result.update(
                 {"warm up": (modules, patterns), "leaks": self.project.leaks, "native": uses_native_code()}
@@ -202,7 +201,7 @@ def uses_native_code() -> bool:
 
 def _is_standard(name: str) -> bool:
     file = str(getattr(sys.modules[name], "__dict__", {}).get("__file__"))
-    return file.startswith(sysconfig.get_path("stdlib")) and "-packages" not in file
+    return file.startswith(os.path.dirname(os.__file__)) and "-packages" not in file
 
 
 def _compiled_patterns() -> list[tuple[Any, int]]:
