@@ -199,5 +199,5 @@ def _git(root: Path, *args: str) -> bytes:
     if status and "not a git repository" in complaint:
         raise GitError(f"{root} is not in a git repository, so ubtui cannot tell what changed.", status)
     if status:
-        raise GitError(f"git {args[0]} failed: {complaint.strip()}", status)
+        raise GitError(f"git {args[0]} failed: {' '.join(complaint.split())}", status)
     return bytes(output)

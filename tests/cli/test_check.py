@@ -21,7 +21,7 @@ def test_each_failure_has_its_place_and_next_step_and_the_limits_are_settings(pr
     assert done.returncode == 2
     assert "  grades.py:1:1: grade has CRAP 20.0: complexity 4, 0.0% covered\n" in done.stdout
     assert "Test the code that no test runs (lines 2-8) to get under 10." in done.stdout
-    assert "  civic.py:2:16: survived in can_vote: >= -> >\n" in done.stdout
+    assert "  civic.py:2:16: survived in can_vote: `>=` to `>`\n" in done.stdout
     assert "next to test_civic.py::test_boundary" in done.stdout
     assert "mutants" not in gates(project.json("check", "--fail-fast"))
     project.write({"ubtui.toml": f"{CLASSIC}crap_limit = 20.1\nmax_survived = 1\nmax_uncovered = 3\n"})

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import subprocess
 import tarfile
 from html.parser import HTMLParser
@@ -8,6 +9,7 @@ from urllib.parse import unquote
 
 import jsonschema
 import pytest
+from markdown_it import MarkdownIt
 
 from tests.cli.samples import RISKY, WITH_A_SURVIVOR, copy_named
 from tests.support import UBTUI, Project, require
@@ -78,13 +80,18 @@ def test_each_finding_is_one_annotation_with_a_path_from_the_top_of_the_reposito
 def test_each_finding_is_one_line_for_an_editor_in_the_current_folder(reports):
     lines = reports["lines"].splitlines()
     assert len(lines) == len(findings(reports))
-    assert "shop/civic.py:2:16: survived in can_vote: >= -> > [survived]" in lines
+    assert "shop/civic.py:2:16: survived in can_vote: `>=` to `>` [survived]" in lines
 
 
 def test_markdown_sums_up_and_keeps_code_as_text(reports):
     assert reports["markdown"].startswith("## ubtui: failed\n")
     assert "| crap | **failed** | 1 finding | 4 functions, the worst at 20.0. |" in reports["markdown"]
-    assert "- `civic.py:2` survived in can\\_vote: \\>= -\\> \\><br>" in reports["markdown"]
+    assert "- `civic.py:2` survived in can\\_vote: `>=` to `>`<br>" in reports["markdown"]
+
+
+def test_markdown_renders_no_markup_of_the_projects(reports):
+    html = MarkdownIt().render(reports["markdown"])
+    assert set(re.findall(r"<(\w+)", html)) == {"h2", "h3", "p", "ul", "li", "code", "br", "strong"}
 
 
 def test_the_page_is_self_contained_and_runs_nothing(reports):

@@ -1,5 +1,6 @@
 """The `ubtui` command."""
 
+import gc
 import signal
 import sys
 from importlib import import_module
@@ -27,6 +28,8 @@ _SHARED_OPTIONS = ("--root", "--python")
 _OWN_OPTIONS = ("-h", "--help", "--version")
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _KILLED_BY = 128
+# Results are many small objects with no cycles, which the default of 700 would search over and over.
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 50_000
 
 
 class Commands(click.Group):
@@ -64,6 +67,7 @@ def ubtui() -> None:
 
 
 def main() -> NoReturn:
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
     for number in _STOP_SIGNALS:
         if signal.getsignal(number) is not signal.SIG_IGN:  # As under nohup.
             signal.signal(number, _stop)
@@ -78,6 +82,7 @@ def main() -> NoReturn:
         # Python's own status would be 1, which here means a usage error.
         sys.excepthook(*sys.exc_info())
         status = Exit.UNMEASURED
+    gc.freeze()  # Spares the collection at exit.
     sys.exit(int(status or 0))
 
 

@@ -1,6 +1,7 @@
 """`ubtui check`"""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 import click
@@ -17,7 +18,7 @@ from ubtui.reports import Report
 from ubtui.reports.documents import check_document
 from ubtui.reports.figures import count
 from ubtui.reports.metrics import refresh_metrics
-from ubtui.reports.tables import gate_lines
+from ubtui.reports.tables import closing_lines, gate_lines
 from ubtui.workspace.settings import Settings
 from ubtui.workspace.view import View
 
@@ -44,6 +45,8 @@ def command(**options: Any) -> int:
         results, view = _run(survey, baseline, options)
         refresh_metrics(survey, {result.name for result in results})
     output.publish(_report(settings, view, results), options, shown=options["format"] == "text")
+    if options["format"] == "text":
+        output.show(closing_lines(results))
     output.warn(_hints(survey, baseline, results))
     return exit_status(results)
 
@@ -68,8 +71,10 @@ def _give_up(error: MeasureError, settings: Settings, options: flags.Options) ->
 
 
 def _report(settings: Settings, view: View, results: Sequence[GateResult]) -> Report:
-    lines = [line for result in results for line in gate_lines(result)]
-    return Report(settings, view, results, lambda: lines, lambda: check_document(results, view))
+    def text() -> Iterator[str]:
+        return chain(*map(gate_lines, results), closing_lines(results))
+
+    return Report(settings, view, results, text, lambda: check_document(results, view))
 
 
 def _hints(survey: Survey, baseline: Baseline, results: Sequence[GateResult]) -> Iterator[str]:

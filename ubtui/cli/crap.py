@@ -31,7 +31,7 @@ def command(threshold: float | None, **options: Any) -> int:
     """
     # The gate fails at its limit, and this flag only above it.
     limit = None if threshold is None else math.nextafter(threshold, math.inf)
-    with WatchedSurvey({**options, "crap_limit": limit}) as survey:
+    with WatchedSurvey({**options, "crap_limit": limit}, skim=True) as survey:
         result, view = run_gate(GATE, survey)
         write_crap(survey.settings.root, survey.workspace.view, survey.workspace.sources.facts)
     if threshold is None and survey.settings.coverage == "none":

@@ -31,7 +31,7 @@ def command(**options: Any) -> int:
 
     Runs no test and installs nothing. Exits 4 when something is missing.
     """
-    with WatchedSurvey(options) as survey:
+    with WatchedSurvey(options, skim=True) as survey:
         sections = [("project", _project_checks(survey)), *map(_suite_section, survey.workspace.suites())]
         problems = survey.workspace.view.problems
     if options["format"] == "json":

@@ -71,7 +71,7 @@ def command(**options: Any) -> int:
     """
     for pair in _REFUSED_PAIRS:
         flags.refuse_together(options, *pair)
-    with WatchedSurvey(options) as survey:
+    with WatchedSurvey(options, skim=True) as survey:
         request, extra = _request(survey, options)
         if options["scan"]:
             return _scan(survey, request, options)

@@ -14,11 +14,13 @@ from ubtui.workspace.view import View
 class WatchedSurvey(Survey):
     """The survey that the flags ask for, with a progress bar while it works."""
 
-    def __init__(self, options: Options, settings: Settings | None = None) -> None:
+    def __init__(self, options: Options, settings: Settings | None = None, *, skim: bool = False) -> None:
+        """`skim` saves time for a command that will not ask for duplicates."""
         self._bar = ProgressBar()
         settings = settings or settings_from(options)
         on_view = self._bar.on_view if sys.stderr.isatty() else None
         super().__init__(settings, selection_from(options, settings), on_view)
+        self.workspace.sources.skim = skim
 
     def __enter__(self) -> Self:
         with self._bar.shown():

@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import TYPE_CHECKING
 
-from analyzers.crap import Risk
+from analyzers.crap import Risk, worst_first
 from analyzers.errors import Problem
 from ubtui.gates.model import Finding, Gate, Part, Place
-from ubtui.reports.figures import count, percent, risks_of
+from ubtui.reports.figures import count, percent, unsorted_risks
 from ubtui.workspace.request import Request
 from ubtui.workspace.view import View
 
@@ -19,9 +19,8 @@ if TYPE_CHECKING:
 
 def over_the_limit(view: View, survey: Survey) -> Iterator[Finding]:
     limit, triage = survey.settings.crap_limit, survey.workspace.triage
-    for risk in _gated(view):
-        if risk.crap is not None and risk.crap >= limit and not triage.accepts_risk(risk):
-            yield _finding(risk, risk.crap, limit)
+    over = (risk for risk in _gated(view) if (risk.crap or 0) >= limit and not triage.accepts_risk(risk))
+    return (_finding(risk, limit) for risk in sorted(over, key=worst_first))
 
 
 def without_coverage(view: View) -> Iterator[Problem]:
@@ -39,16 +38,16 @@ def without_coverage(view: View) -> Iterator[Problem]:
 
 
 def _gated(view: View) -> list[Risk]:
-    return [risk for risk in risks_of(view) if not risk.unit.suppressed]
+    return [risk for risk in unsorted_risks(view) if not risk.unit.suppressed]
 
 
 def _summary(view: View) -> str:
-    scores = [risk.crap for risk in risks_of(view) if risk.crap is not None]
-    return f"{count(len(scores), 'function')}, the worst at {scores[0]:.1f}." if scores else "No scores."
+    scores = [risk.crap for risk in unsorted_risks(view) if risk.crap is not None]
+    return f"{count(len(scores), 'function')}, the worst at {max(scores):.1f}." if scores else "No scores."
 
 
-def _finding(risk: Risk, score: float, limit: float) -> Finding:
-    unit = risk.unit
+def _finding(risk: Risk, limit: float) -> Finding:
+    unit, score = risk.unit, risk.crap or 0
     return Finding(
         "crap",
         Place(unit.file, unit.line, unit.end_line),

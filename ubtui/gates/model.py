@@ -64,6 +64,7 @@ class Gate(NamedTuple):
     # What the view lacks for a verdict, beyond the problems that it lists itself.
     gaps: Callable[[View], Iterable[Problem]] = lambda view: ()
     tolerates: Callable[[Sequence[Finding], Settings], bool] = lambda findings, settings: not findings
+    does_without: tuple[str, ...] = ()  # Engines whose problems leave this gate's verdict whole.
 
 
 class GateResult(NamedTuple):

@@ -10,7 +10,7 @@ from analyzers.errors import Problem
 from analyzers.mutation.model import Status
 from ubtui.gates.model import Exit, Finding, Gate, GateResult, Part, Place
 from ubtui.reports.documents import mutant_document
-from ubtui.reports.figures import caught, change, count, mutants_of, mutation_summary, tally
+from ubtui.reports.figures import caught, change_in_words, count, mutants_of, mutation_summary, tally
 from ubtui.workspace.request import Request
 from ubtui.workspace.settings import Settings
 from ubtui.workspace.view import MutantResult, SuiteState, View
@@ -68,7 +68,7 @@ def _finding(result: MutantResult) -> Finding:
     return Finding(
         verdict.status.value,
         Place(mutant.file, mutant.line, mutant.line + mutant.original.count("\n"), mutant.column),
-        f"{verdict.status} in {mutant.function or 'module code'}: {change(mutant)}",
+        f"{verdict.status} in {mutant.function or 'module code'}: {change_in_words(mutant)}",
         _next_step(result),
         (Part(mutant.file, mutant.signature, mutant.signature),),
         _LEVELS[verdict.status],
@@ -81,9 +81,15 @@ def _next_step(result: MutantResult) -> str:
     if verdict.status is Status.UNCOVERED:
         return "Add a test that runs this line."
     beside = f", next to {verdict.tests[0]}" if verdict.tests else ""
-    return f"{verdict.reason} Add a test that fails with this change{beside}.".strip()
+    return f"{verdict.reason} Add a test that notices it{beside}.".strip()
 
 
 GATE = Gate(
-    "mutants", Request(mutants=True, judge=True), missed, _summary, without_verdict, _within_allowance
+    "mutants",
+    Request(mutants=True, judge=True),
+    missed,
+    _summary,
+    gaps=without_verdict,
+    tolerates=_within_allowance,
+    does_without=("coverage",),
 )

@@ -50,7 +50,8 @@ def conclude(
     gate: Gate, found: Sequence[Finding], view: View, settings: Settings, baseline: Baseline | None = None
 ) -> GateResult:
     new = tuple(finding for finding in found if not (baseline and baseline.accepts(gate.name, finding)))
-    problems = tuple(problem for problem in view.problems if problem.blocking) or tuple(gate.gaps(view))
+    blocking = tuple(one for one in view.problems if one.blocking and one.engine not in gate.does_without)
+    problems = blocking or tuple(gate.gaps(view))
     result = GateResult(gate.name, "passed", new, problems, len(found) - len(new), gate.summary(view))
     if problems:
         return result._replace(status="unmeasured")

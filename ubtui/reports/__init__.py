@@ -37,7 +37,9 @@ class Report(NamedTuple):
     @property
     def problems(self) -> list[Problem]:
         of_gates = (problem for gate in self.gates for problem in gate.problems)
-        return list(dict.fromkeys([*self.view.problems, *of_gates]))
+        # Two engines can meet the same trouble.
+        distinct = {(one.message, one.file, one.line): one for one in (*self.view.problems, *of_gates)}
+        return list(distinct.values())
 
     @property
     def findings(self) -> list[tuple[GateResult, Finding]]:

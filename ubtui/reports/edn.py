@@ -2,7 +2,9 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from json.encoder import encode_basestring_ascii
+from types import NoneType
 from typing import Any
 
 _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|[\[\]{}]|[^\s,\[\]{}]+', re.DOTALL)
@@ -17,17 +19,26 @@ class Keyword(str):
 
 def record(fields: Mapping[str, object], separator: str = " ") -> str:
     """A map with keywords for keys."""
-    return "{" + separator.join(f":{key} {scalar(value)}" for key, value in fields.items()) + "}"
+    return "{" + separator.join([f":{key} {scalar(value)}" for key, value in fields.items()]) + "}"
 
 
 def scalar(value: object) -> str:
-    if isinstance(value, Keyword):
-        return f":{value}"
-    if isinstance(value, float):
-        digits = f"{value:.12f}".rstrip("0")
-        return digits + "0" * digits.endswith(".")
-    # JSON's numbers and string escapes are all valid EDN.
-    return "nil" if value is None else json.dumps(value)
+    return _WRITERS.get(type(value), json.dumps)(value)
+
+
+def _decimal(value: float) -> str:
+    digits = f"{value:.12f}".rstrip("0")
+    return digits + "0" * digits.endswith(".")
+
+
+# JSON's string escapes and booleans are valid EDN.
+_WRITERS: dict[type, Callable[[Any], str]] = {
+    str: encode_basestring_ascii,
+    int: str,
+    float: _decimal,
+    Keyword: ":{}".format,
+    NoneType: lambda _: "nil",
+}
 
 
 def loads(text: str) -> Any:

@@ -10,8 +10,12 @@ from ubtui.workspace.view import MutantResult, View
 _CODE_WIDTH = 60
 
 
+def unsorted_risks(view: View) -> list[Risk]:
+    return [risk for file in view.files.values() for risk in file.risks]
+
+
 def risks_of(view: View) -> list[Risk]:
-    return sorted((risk for file in view.files.values() for risk in file.risks), key=worst_first)
+    return sorted(unsorted_risks(view), key=worst_first)
 
 
 def mutants_of(view: View) -> list[MutantResult]:
@@ -58,6 +62,11 @@ def change(mutant: Mutant) -> str:
     """On one line: `>= -> >`, or `delete not`."""
     original, replacement = _brief(mutant.original), _brief(mutant.replacement)
     return f"{original} -> {replacement}" if replacement else f"delete {original}"
+
+
+def change_in_words(mutant: Mutant) -> str:
+    original, replacement = _brief(mutant.original), _brief(mutant.replacement)
+    return f"`{original}` to `{replacement}`" if replacement else f"delete `{original}`"
 
 
 def _brief(code: str) -> str:

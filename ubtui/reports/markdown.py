@@ -22,7 +22,7 @@ def _lines(report: Report) -> Iterator[str]:
     yield from ["", "| Gate | Result | Findings | Measured |", "| --- | --- | --- | --- |"]
     for gate in report.gates:
         word = "passed" if gate.status == "passed" else f"**{GATE_WORDS[gate.status].lower()}**"
-        yield f"| {gate.name} | {word} | {gate_counts(gate) or 'none'} | {_text(gate.summary)} |"
+        yield f"| {gate.name} | {word} | {gate_counts(gate)} | {_text(gate.summary)} |"
     if report.problems:
         yield ""
     for problem in report.problems[:_FINDINGS_LISTED]:
@@ -43,9 +43,15 @@ def _findings(gate: GateResult) -> Iterator[str]:
 
 
 def _text(text: str) -> str:
-    """No markup or table cell, and no mention: a decorator must not notify whoever has its name."""
+    """What is between backticks stays code."""
     line = printable(text if len(text) <= _SENTENCE_LENGTH else f"{text[:_SENTENCE_LENGTH]}...")
-    escaped = re.sub(r"[\\`*_\[\]<>|&~$#!]|^[-+=]", r"\\\g<0>", line)
+    pieces = re.split(r"(?<!\S)`([^`]+)`(?!\S)", line)
+    return "".join(_code(piece) if at % 2 else _prose(piece) for at, piece in enumerate(pieces))
+
+
+def _prose(line: str) -> str:
+    """No markup or table cell, and no mention: a decorator must not notify whoever has its name."""
+    escaped = re.sub(r"[\\`*_\[\]<>|&~$#!]", r"\\\g<0>", line)
     return escaped.replace("@", "@&#8203;")
 
 

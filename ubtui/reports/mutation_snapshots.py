@@ -99,7 +99,7 @@ def _outcome_counts(outcomes: Mapping[str, str]) -> dict[str, int]:
 
 
 def _mutation_id(prefix: str, mutant: Mutant) -> str:
-    texts = f"{json.dumps(mutant.original)},{json.dumps(mutant.replacement)}"
+    texts = f"{edn.scalar(mutant.original)},{edn.scalar(mutant.replacement)}"
     return f"{prefix},{mutant.start_byte},{mutant.end_byte},{texts}]"
 
 

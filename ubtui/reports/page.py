@@ -63,7 +63,7 @@ class _Page:
         status = f'<b class="{gate.status}">{GATE_WORDS[gate.status].lower()}</b>'
         return (
             f'<div class="card"><b>{gate.name}</b>{status}'
-            f"<div>{found or 'no findings'}</div><small>{_text(gate.summary)}</small></div>"
+            f"<div>{found}</div><small>{_text(gate.summary)}</small></div>"
         )
 
     def _finding(self, finding: Finding) -> str:
@@ -89,7 +89,7 @@ class _Page:
         for place in (finding.place, *finding.related)[:_COPIES_SHOWN]:
             lines = self._lines[place.file][place.line - 1 : place.end_line]
             rows = "".join(_row(number, _code(line)) for number, line in enumerate(lines, place.line))
-            sides.append(f'<div>{self._link(place)}<div class="code">{rows}</div></div>')
+            sides.append(f'<div><div class="code">{rows}</div>{self._link(place)}</div>')
         return f'<div class="sides">{"".join(sides)}</div>'
 
     def _functions(self) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
 
 from analyzers.crap import Risk
 from analyzers.mutation.model import Status
@@ -23,6 +24,7 @@ from ubtui.workspace.view import MutantResult, View
 
 NO_SOURCES = "No source files to analyze."
 GATE_WORDS = {"passed": "passed", "failed": "FAILED", "unmeasured": "NOT MEASURED"}
+_FINDINGS_ON_A_SCREEN = 8
 _GATE_STYLES = {"passed": "green", "failed": "red", "unmeasured": "yellow"}
 _NEEDS_ATTENTION = {Status.SURVIVED: "red", Status.UNCOVERED: "yellow", Status.ERROR: "red"}
 
@@ -125,13 +127,25 @@ def site_lines(view: View) -> Iterator[str]:
         yield NO_SOURCES
 
 
-def gate_lines(gate: GateResult) -> Iterator[str]:
+def _heading(gate: GateResult) -> str:
     status = paint(f"{GATE_WORDS[gate.status]:7}", _GATE_STYLES[gate.status])
     figures = ". ".join(filter(None, (gate_counts(gate), gate.summary)))
-    yield f"{paint(f'{gate.name:11}', 'bold')} {status} {printable(figures)}".rstrip()
-    for finding in gate.findings if gate.status != "passed" else ():
-        yield printable(f"  {finding.place}: {finding.message}")
-        yield paint(printable(f"      {finding.next_step}"), "dim")
+    return f"{paint(f'{gate.name:11}', 'bold')} {status} {printable(figures)}".rstrip()
+
+
+def gate_lines(gate: GateResult) -> Iterator[str]:
+    yield _heading(gate)
+    listed = gate.findings if gate.status != "passed" else ()
+    for next_step, findings in groupby(listed, lambda finding: finding.next_step):
+        yield from (printable(f"  {finding.place}: {finding.message}") for finding in findings)
+        yield paint(printable(f"      {next_step}"), "dim")
+
+
+def closing_lines(gates: Sequence[GateResult]) -> Iterator[str]:
+    """For when the findings have pushed the gates' own lines off the screen."""
+    if sum(len(gate.findings) for gate in gates if gate.status != "passed") > _FINDINGS_ON_A_SCREEN:
+        yield ""
+        yield from (_heading(gate) for gate in gates)
 
 
 def gate_counts(gate: GateResult) -> str:

@@ -20,7 +20,7 @@ def render(report: Report) -> str:
 
 def printable(text: str) -> str:
     """One line that cannot steer a terminal."""
-    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
+    return text if text.isprintable() else _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def paint(text: str, style: str) -> str:
@@ -33,10 +33,10 @@ def unpainted(text: str) -> str:
 
 def table(columns: str, header: Sequence[str], rows: Sequence[tuple[str, Sequence[str]]]) -> Iterator[str]:
     """`columns` has a `<` or `>` for the alignment of each; a row is a style and its cells."""
-    styled = [("bold", header), *((style, [printable(cell) for cell in cells]) for style, cells in rows)]
-    widths = [max(map(_width, column)) for column in zip(*(cells for _, cells in styled), strict=True)]
-    for style, cells in styled:
-        yield paint("  ".join(map(_padded, cells, widths, columns)).rstrip(), style)
+    styles, lines = zip(("bold", header), *rows, strict=True)
+    aligned = map(_aligned, zip(*lines, strict=True), columns)
+    for style, cells in zip(styles, zip(*aligned, strict=True), strict=True):
+        yield paint("  ".join(cells).rstrip(), style)
 
 
 def describe_problem(problem: Problem) -> Iterator[str]:
@@ -64,6 +64,8 @@ def _width(text: str) -> int:
     return sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in text if not unicodedata.combining(c))
 
 
-def _padded(cell: str, width: int, alignment: str) -> str:
-    gap = " " * (width - _width(cell))
-    return cell + gap if alignment == "<" else gap + cell
+def _aligned(column: Sequence[str], alignment: str) -> list[str]:
+    cells = list(map(printable, column))
+    widths = list(map(_width, cells))
+    pad, widest = str.ljust if alignment == "<" else str.rjust, max(widths)
+    return [pad(cell, widest + len(cell) - width) for cell, width in zip(cells, widths, strict=True)]
