@@ -34,8 +34,11 @@ STUBBORN = """
 
 
 @pytest.fixture(autouse=True)
-def tmux():
+def tmux(monkeypatch):
     require("tmux")
+    monkeypatch.setenv(
+        "PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1"
+    )  # Ours would slow each run of the project's tests.
 
 
 @pytest.fixture
@@ -90,7 +93,9 @@ def test_errors_show_and_clear_and_failing_tests_can_be_left_out(shop):
         terminal.press("i")
         terminal.wait_for("77", "carries on without 1 failing test")
         terminal.press("F", "Escape")
-        terminal.wait_for("tests ok", without=["tests fail"])
+        terminal.wait_for(
+            "Carrying on without failing tests", "survived", "watching", without=["tests fail", "~s"]
+        )
 
 
 def test_the_editor_gets_the_terminal_and_its_save_is_seen(shop, tmp_path):
@@ -115,7 +120,7 @@ def test_the_editor_gets_the_terminal_and_its_save_is_seen(shop, tmp_path):
 
 @pytest.mark.parametrize("ending", ["q", "C-c", signal.SIGTERM, signal.SIGHUP, "the pane is closed"], ids=str)
 def test_every_ending_leaves_no_process_and_a_sane_terminal(project, tmp_path, ending):
-    project.write({"cart.py": "def total(a):\n    return a + 1\n", "tests/test_cart.py": STUBBORN})
+    project.write({"shop/cart.py": "def total(a):\n    return a + 1\n", "tests/test_cart.py": STUBBORN})
     report = tmp_path / "report"
     with Terminal(project.root, env={"REPORT": str(report)}) as terminal:
         terminal.start()

@@ -21,10 +21,10 @@ def run_app(
     from ubtui.tui.app import Ubtui
     from ubtui.tui.engine import Engine, LiveEngine
     from ubtui.tui.session import Session
-    from ubtui.tui.shutdown import run_until_ended
+    from ubtui.tui.shutdown import Shutdown
 
     engine = LiveEngine(settings, selected) if results is None else Engine(results)
-    return run_until_ended(Ubtui(Session(settings), engine), engine.stop)
+    return Shutdown(Ubtui(Session(settings), engine), engine.stop).run_app()
 
 
 def _tune_for_quick_keys() -> None:

@@ -104,8 +104,12 @@ def _activity(session: Session) -> list[Line]:
     if not progress.total:
         return [doing]
     count = [(f"{progress.done:,}/{progress.total:,}", "")]
-    left = [(f"{progress.seconds_left:.0f}s left", "muted")] if progress.seconds_left else []
+    left = [(f"{_duration(progress.seconds_left)} left", "muted")] if progress.seconds_left else []
     return [joined([doing, _bar(progress), count, left], " "), joined([doing, count], " "), count]
+
+
+def _duration(seconds: float) -> str:
+    return f"{seconds:.0f}s" if seconds < 100 else f"{seconds / 60:.0f} min"
 
 
 def _bar(progress: Progress, width: int = 12) -> Line:

@@ -203,6 +203,7 @@ class Dashboard(Screen[None], inherit_bindings=False):
             self._arrangement = layout
             for name, box in self.boxes.items():
                 box.display = name in layout.lists
+                box.styles.max_height = dict(layout.limits).get(name)
             self._lists.display = bool(layout.lists)
             self.detail.display = layout.detail
             classes = {"beside": layout.beside, "several": len(layout.lists) > 1, "alone": not layout.detail}

@@ -9,6 +9,7 @@ class Layout(NamedTuple):
     beside: bool  # The detail is beside the lists, not below them.
     lists: tuple[str, ...]
     detail: bool
+    limits: tuple[tuple[str, int], ...] = ()  # Heights of short lists, which leave their room to long ones.
 
 
 def choose_layout(state: State, width: int, height: int) -> Layout:
@@ -19,4 +20,14 @@ def choose_layout(state: State, width: int, height: int) -> Layout:
     if state.zoomed or state.sheet or too_small_for_two:
         return Layout(beside, () if state.reading else current, state.reading)
     rows_per_list = 7 if beside else 12
-    return Layout(beside, every if height >= rows_per_list * len(every) else current, True)
+    if height < rows_per_list * len(every):
+        return Layout(beside, current, True)
+    return Layout(beside, every, True, _limits(state, height - 3 if beside else (height - 3) // 2))
+
+
+def _limits(state: State, room: int) -> tuple[tuple[str, int], ...]:
+    """By the most rows that each list has had, so that nothing shifts while one is worked through."""
+    weights = sum(listing.pane.weight for listing in state.listings)
+    needs = {listing.pane: max(listing.most_rows, 2) + 2 for listing in state.listings}
+    short = [(pane.name, need) for pane, need in needs.items() if need < room * pane.weight // weights]
+    return tuple(short) if sum(needs.values()) > room else ()

@@ -28,6 +28,7 @@ class Listing(Generic[T]):
         self.group: str | None = None
         self.filter = ""
         self.rows: list[SortKey] = []
+        self.most_rows = 0
         self.group_sizes: Counter[str] = Counter()
         self.shown: dict[str, T] = {}
         self.held: dict[str, Held] = {}
@@ -121,7 +122,8 @@ class Listing(Generic[T]):
         self.pinned, self._cursor = True, (id,)
 
     def settle(self) -> None:
-        """Tie the cursor to the finding that it is on now."""
+        """After some work: tie the cursor to the finding that it is on now."""
+        self.most_rows = max(self.most_rows, len(self.rows))
         if self.pinned and not self.busy:
             self.move_to(self.cursor)
 

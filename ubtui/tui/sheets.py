@@ -17,7 +17,7 @@ _MARKS = {
     "=": "accepted",
     "?": "not measured",
 }
-_COLUMN = 62
+_COLUMN = 54
 
 
 def help_lines(session: Session, pane: str, hints: tuple[str, ...], width: int) -> list[Line]:
@@ -35,14 +35,15 @@ def help_lines(session: Session, pane: str, hints: tuple[str, ...], width: int) 
 
 def status_lines(session: Session, width: int) -> list[Line]:
     view = session.view
-    doing = "Paused." if view.paused else f"Now {view.progress.activity or 'watching for changes'}."
-    progress = f" {view.progress.done:,} of {view.progress.total:,} done." if view.progress.total else ""
     files = f" {figures.count(len(view.files), 'source file')} in {session.settings.root}"
-    lines = [*wrap([(doing + progress, "bold"), (files, "muted")], width), []]
+    lines = [*wrap([(_doing(session), "bold"), (files, "muted")], width), []]
+    failing = failing_suites(session)
+    lines += failure_lines(session, width)
     for problem in session.problems:
-        lines += _problem_lines(problem, width)
+        is_shown = any(problem.output == suite.output for suite in failing)
+        lines += _problem_lines(problem._replace(output="") if is_shown else problem, width)
     for suite in view.suites:
-        lines += _suite_lines(session, suite, width)
+        lines += [] if suite in failing else _suite_lines(session, suite, width)
     return lines
 
 
@@ -52,7 +53,10 @@ def failure_lines(session: Session, width: int) -> list[Line]:
 
 
 def failing_suites(session: Session) -> list[SuiteStatus]:
-    return [suite for suite in session.view.suites if suite.state is SuiteState.FAILED]
+    """Those that hold up measuring. Once their failing tests are left out, the problem is only a notice."""
+    view = session.view
+    is_notice = {problem.blocking for problem in view.problems if problem.engine == "tests"} == {False}
+    return [] if is_notice else [suite for suite in view.suites if suite.state is SuiteState.FAILED]
 
 
 def why_unmeasured(session: Session, path: str | None = None) -> str:
@@ -80,6 +84,12 @@ def problem_in_words(problem: Problem) -> Line:
     return joined([[sign], [(said, "bold")] if said else [], [(problem.message, "")]], " ")
 
 
+def _doing(session: Session) -> str:
+    activity, done, total, _ = session.view.progress
+    words = "paused" if session.view.paused else activity or session.idle_word
+    return words.capitalize() + (f", {done:,} of {total:,} done." if total else ".")
+
+
 def _key_rows(session: Session, keys: list[Key]) -> list[tuple[str, str]]:
     return [(session.keys.names(key.id), key.description) for key in keys]
 
@@ -104,7 +114,7 @@ def _suite_lines(session: Session, suite: SuiteStatus, width: int) -> list[Line]
     lines = wrap([(f"{suite.name}  ", "bold"), *suite_in_words(suite)], width)
     for test in suite.failed[:20]:
         lines += wrap([(f"  {test}", "bad")], width)
-    if suite.state is SuiteState.FAILED and suite.failed:
+    if suite.failed and suite in failing_suites(session):
         offer = f" carries on without {figures.count(len(suite.failed), 'failing test')}."
         lines += wrap([(session.keys.name("skip_failing"), "accent bold"), (offer, "")], width)
     return [*lines, [], *output_lines(suite.output, width), []]

@@ -74,11 +74,11 @@ class State:
         session = self.session
         if session.news and session.news.until <= session.clock():
             session.news = None
-        if self.at_rest and not session.start.settled:
-            self._close_first_measurement()
+        if self.at_rest:
+            self._note_first_results()
 
     def totals(self) -> dict[str, float]:
-        every = {listing.pane.name: listing.pane.total() for listing in self.listings}
+        every = {it.pane.name: it.pane.total() for it in self.listings if it.pane.is_complete()}
         return {name: total for name, total in every.items() if total is not None}
 
     def next_deadline(self) -> float | None:
@@ -86,8 +86,12 @@ class State:
         deadlines = [held.until for listing in self.listings for held in listing.held.values()]
         return min([*deadlines, self.session.news.until] if self.session.news else deadlines, default=None)
 
-    def _close_first_measurement(self) -> None:
+    def _note_first_results(self) -> None:
+        """Some come later than others, such as when the tests fail at first."""
         start = self.session.start
-        start.settled, start.tests, start.totals = True, count_tests(self.session.view), self.totals()
-        for listing in self.listings:
-            listing.move_to(listing.cursor)
+        start.totals = self.totals() | start.totals
+        start.tests = start.tests or count_tests(self.session.view)
+        if not start.settled:
+            start.settled = True
+            for listing in self.listings:
+                listing.move_to(listing.cursor)

@@ -108,6 +108,10 @@ class Pane(ABC, Generic[T]):
     def total(self) -> float | None:
         """The figure whose history the header shows. None when it is not known."""
 
+    def is_complete(self) -> bool:
+        """Whether `total` is final. One that is not stays out of the history."""
+        return True
+
     @abstractmethod
     def headline(self, first: float | None) -> tuple[Line, Line]:
         """For the header, in full and in short. `first` is the total when the app started."""

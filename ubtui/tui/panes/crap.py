@@ -8,7 +8,7 @@ from analyzers.crap import Risk, worst_first
 from ubtui.reports import figures
 from ubtui.tui.baseline import count_tests
 from ubtui.tui.code import code_rows
-from ubtui.tui.lines import Line, joined, text_of
+from ubtui.tui.lines import Line, joined, shorten_path, text_of
 from ubtui.tui.panes.base import SOURCE_CHANGED, Page, Pane, fenced, with_place
 from ubtui.tui.scores import Move, advice, called_from, difference, explain, figure, percent
 from ubtui.tui.session import Session, Spot
@@ -18,6 +18,7 @@ from ubtui.workspace.triage import in_words
 from ubtui.workspace.view import FileResults
 
 _ROLES = {"over": "bad", "under": "good", "accepted": "muted", "not measured": "muted"}
+_FIGURES_WIDTH = 25
 
 
 class Function(NamedTuple):
@@ -91,7 +92,7 @@ class CrapPane(Pane[Function]):
             self._change(risk),
             ("cc ", "muted"),
             (f"{risk.unit.complexity:<2} {coverage:>4}  ", ""),
-            (risk.unit.key, "muted" if risk.stale else ""),
+            (shorten_path(risk.unit.key, width - _FIGURES_WIDTH), "muted" if risk.stale else ""),
         ]
         return with_place(line, risk.unit.file, width)
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from analyzers.duplicates.model import Form, Group
 from ubtui.reports import figures
 from ubtui.tui.code import code_rows
-from ubtui.tui.lines import Line, fit, joined, shorten_path, text_of
+from ubtui.tui.lines import Line, first_that_fits, fit, joined, shorten_path, text_of
 from ubtui.tui.panes.alignment import Match, Side, align
 from ubtui.tui.panes.base import SOURCE_CHANGED, Page, Pane, fenced, with_place
 from ubtui.tui.session import Session, Spot, Unavailable
@@ -78,7 +78,9 @@ class DuplicatesPane(Pane[Copies]):
     def row(self, finding: Copies, width: int) -> Line:
         group = finding.group
         mark = ("=", "muted") if finding.accepted else ("+" if self._is_new(finding) else " ", "warn")
-        names = joined([[(form.name, "")] for form in group.forms[:8]], " ~ ")
+        qualified = joined([[(form.key, "")] for form in group.forms[:8]], " ~ ")
+        short = joined([[(form.name, "")] for form in group.forms[:8]], " ~ ")
+        names = first_that_fits([qualified, short], width - 11)
         score = (f"{figures.similarity(group.score):>5} ", "muted" if finding.accepted else "warn")
         line = [mark, score, (f"x{len(group.forms):<3}", "muted"), *names]
         return with_place(line, group.forms[0].file, width)
@@ -153,15 +155,15 @@ class DuplicatesPane(Pane[Copies]):
         lines = [
             [
                 (f"{len(group.forms)} copies", "warn bold"),
-                (f"   the closest two are {figures.similarity(group.score)} alike", "muted"),
+                (f"   similarity {figures.similarity(group.score)}", "muted"),
             ]
         ]
         if decided := finding.accepted and self.session.triage.decision(group):
             lines.append([(f"{in_words(decided[1])}; it comes back if it gets worse", "muted")])
         others = [("  ", form) for form in group.forms if form not in (left, right)]
         for sign, form in [("< ", left), ("> ", right), *others][:_COPIES_IN_SUMMARY]:
-            place = shorten_path(f"{form.file}:{form.line}", max(width - len(form.name) - 4, 20))
-            lines.append([(sign, "accent"), (f"{form.name}  ", ""), (place, "muted")])
+            place = shorten_path(f"{form.file}:{form.line}", max(width - len(form.key) - 4, 20))
+            lines.append([(sign, "accent"), (f"{form.key}  ", ""), (place, "muted")])
         return lines
 
 

@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 from analyzers.mutation.model import Mutant, Status, Verdict
 from analyzers.source.text import decode, splice
-from ubtui.reports import figures
 from ubtui.tui.code import Source, code_rows, dedented, emphasised, highlight, split_lines
 from ubtui.tui.lines import Line, fit, fold, output_lines, text_of, width_of
 from ubtui.tui.panes.base import SOURCE_CHANGED, Page, fenced
@@ -46,7 +45,7 @@ class _Diff(NamedTuple):
 
 def change_in_words(mutant: Mutant, width: int) -> Line:
     old, new = (" ".join(text.split()) for text in (mutant.original, mutant.replacement))
-    if not new:
+    if not new or mutant.operator == "call":
         return [("delete ", "muted"), *_at_most(old, width - 7)]
     replacement = _at_most(new, max((width - 4) // 2, width - 4 - len(old)))
     return [*_at_most(old, width - 4 - width_of(replacement)), (" to ", "muted"), *replacement]
@@ -106,7 +105,7 @@ def _test_lines(verdict: Verdict, most: int) -> list[Line]:
         return [[("by ", "muted"), (verdict.killed_by, "accent")]]
     lines: list[Line] = [[(f"  {test}", "accent")] for test in verdict.tests[:most]]
     if len(verdict.tests) > most:
-        lines.append([(f"  and {figures.count(len(verdict.tests) - most, 'more test')}", "muted")])
+        lines.append([("  and more", "muted")])
     return lines
 
 
@@ -159,13 +158,15 @@ def _diff_rows(
 
     top = max(start - context, 0)
     above = rows(" ", "muted", lines[top:start], top)
-    minus = rows("-", "bad", _marked(lines[start : len(old) - after], column, mutant.original), start)
-    plus = rows("+", "good", _marked(added, column, mutant.replacement), start)
+    minus = rows("-", "bad", _marked(lines[start : len(old) - after], column, mutant.original, "bad"), start)
+    plus = rows("+", "good", _marked(added, column, mutant.replacement, "good"), start)
     return [*above, *minus, *plus, *rows(" ", "muted", lines[len(old) - after :], len(old) - after)], len(
         above
     )
 
 
-def _marked(code: list[Line], column: int, text: str) -> list[Line]:
+def _marked(code: list[Line], column: int, text: str, role: str) -> list[Line]:
     """With `text`, which starts at `column`, picked out. For several lines the tint says enough."""
-    return [emphasised(code[0], column, column + len(text), "bold reverse")] if len(code) == 1 else code
+    return (
+        [emphasised(code[0], column, column + len(text), f"{role} bold reverse")] if len(code) == 1 else code
+    )

@@ -76,7 +76,7 @@ class MutantsPane(Pane[MutantResult]):
     def count(self, finding: MutantResult, step: int) -> None:
         status = finding.verdict.status
         self.tally[status] += step
-        if step > 0 and status in _OPEN and not self.session.start.settled:
+        if step > 0 and status in _OPEN and self.name not in self.session.start.totals:
             self.session.start.mutants.add(finding.mutant.id)
 
     def is_listed(self, finding: MutantResult) -> bool:
@@ -124,7 +124,7 @@ class MutantsPane(Pane[MutantResult]):
         function = mutant.function or ""
         return (
             spread(line, [(function, "muted")], width)
-            if width_of(line) + len(function) + 2 <= width
+            if max(width_of(line) + len(function) + 2, 54) <= width
             else line
         )
 
@@ -141,6 +141,9 @@ class MutantsPane(Pane[MutantResult]):
 
     def total(self) -> float | None:
         return figures.mutation_score(self.tally)
+
+    def is_complete(self) -> bool:
+        return not self.tally[Status.PENDING]
 
     def headline(self, first: float | None) -> tuple[Line, Line]:
         score = self.total()
@@ -173,4 +176,4 @@ class MutantsPane(Pane[MutantResult]):
         if session.baseline.revision:
             return session.is_changed(self.spots(finding)[0])
         is_open = finding.verdict.status in _OPEN
-        return is_open and session.start.settled and finding.mutant.id not in session.start.mutants
+        return is_open and finding.mutant.id not in session.start.mutants

@@ -7,7 +7,7 @@ def receipt_text(buyer, cart):
     rows = [f"Receipt for {buyer}"]
     for item in cart:
         paid = item.price * item.quantity
-        rows.append(f"{item.name:<12}{paid / 100:>8.2f}")
+        rows.append(f"{item.name} {paid / 100:.2f}")
     total = amount_due(cart)
     rows.append(f"Paid {total / 100:.2f}")
     return "\n".join(rows)

@@ -7,7 +7,7 @@ def shipping_cost(parcel, country, express):
         if country in ("north", "south"):
             cost += 600
         elif express:
-            raise ValueError("No express delivery overseas")
+            raise ValueError("Too far for express")
         else:
             cost += 1800
     if parcel.grams > 2000:
