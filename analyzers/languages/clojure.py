@@ -291,7 +291,8 @@ LANGUAGE = Language(
         literals=kinds("num_lit char_lit sym_val_lit"),
         strings=kinds("str_lit regex_lit"),
         logic=kinds("list"),
-        hidden={"list_lit": _headed("comment"), "meta_lit": always, "old_meta_lit": always},
+        unread=kinds("meta_lit old_meta_lit"),
+        hidden={"list_lit": _headed("comment")},
         shapers={
             "list_lit": _list(),
             **{name: _list(head) for name, head in _READER_MACROS.items()},
@@ -313,7 +314,9 @@ LANGUAGE = Language(
         },
         holds_statements=lambda node: node.type == "source" or _head(node) in _BLOCKS,
         never={
-            **dict.fromkeys(kinds("quoting_lit syn_quoting_lit var_quoting_lit"), always),
+            **dict.fromkeys(
+                kinds("quoting_lit syn_quoting_lit var_quoting_lit meta_lit old_meta_lit"), always
+            ),
             "list_lit": _headed("quote|ns|in-ns"),
             "tagged_or_ctor_lit": _is_tagged_string,
         },

@@ -97,6 +97,7 @@ class Structure(NamedTuple):
     counted: Mapping[str, Callable[[Node], int]] = {}  # Decisions that take a closer look.
     inert: frozenset[str] = frozenset()  # Declarations that never run.
     indented: frozenset[str] = frozenset()  # Blocks whose end is shown by white space alone.
+    unread: frozenset[str] = frozenset()  # Neither code nor comment, such as metadata.
     hidden: Mapping[str, Predicate] = {}  # Inline tests and disabled code: no engine sees them.
     shapers: Mapping[str, Shaper] = {}  # Replace the usual way to normalise a kind.
 

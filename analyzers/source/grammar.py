@@ -64,6 +64,7 @@ class Grammar:
     def _fill_for_skimming(self) -> None:
         structure = self._structure
         special: dict[str, Shaper] = {
+            **dict.fromkeys(structure.unread, shaping.nothing),
             **dict.fromkeys(structure.comments, shaping.comment),
             **dict.fromkeys(structure.strings, shaping.skim_string),
         }
@@ -76,6 +77,7 @@ class Grammar:
         structure, field_id = self._structure, self._syntax.field_id_for_name
         special: dict[str, Shaper] = {
             "parenthesized_expression": shaping.transparent,
+            **dict.fromkeys(structure.unread, shaping.nothing),
             **dict.fromkeys(structure.comments, shaping.comment),
             **dict.fromkeys(structure.strings, shaping.string),
             **{kind: shaping.call(kind, field_id(field) or 0) for kind, field in structure.calls.items()},

@@ -55,18 +55,20 @@ class _Alternatives:
 def _translate(match: re.Match[str]) -> str:
     piece = match[0]
     if piece.startswith("*"):
-        is_whole_part = len(piece) > 1 and match.string[: match.start()][-1:] in ("", "/")
-        if is_whole_part and piece.endswith("/"):
-            return "(?:[^/]+/)*"
-        return ".+" if is_whole_part and match.end() == len(match.string) else _star(match)
+        return _stars(piece, match.string[: match.start()], is_last=match.end() == len(match.string))
     if piece.startswith("[") and len(piece) > 2:
         return _bracket(piece[1:-1])
     return "[^/]" if piece == "?" else re.escape(piece[-1])
 
 
-def _star(match: re.Match[str]) -> str:
-    """`folder/*` means what is in the folder, not the folder."""
-    return "(?=[^/])[^/]*" if match.string[: match.start()].endswith("/") else "[^/]*"
+def _stars(piece: str, before: str, *, is_last: bool) -> str:
+    starts_part = before[-1:] in ("", "/")
+    if piece.endswith("/"):
+        return "(?:[^/]+/)*"
+    if starts_part and is_last and len(piece) > 1:
+        return ".+"
+    # `folder/*` means what is in the folder, not the folder.
+    return "(?=[^/])[^/]*" if starts_part else "[^/]*"
 
 
 def _bracket(inside: str) -> str:

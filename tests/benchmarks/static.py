@@ -49,7 +49,7 @@ def write(root, files):
     for path, content in files.items():
         (root / path).parent.mkdir(parents=True, exist_ok=True)
         (root / path).write_bytes(content)
-    time.sleep(3)  # The stamps of newer files are not trusted, as no user's checkout would show.
+    time.sleep(3)  # Files written a moment ago are always read again, which a real checkout's are not.
     return sum(content.count(b"\n") for content in files.values())
 
 
@@ -120,19 +120,22 @@ def grown(files, lines):
     return result
 
 
-def save_milliseconds(root, path):
+def save_latency(root, path):
     """From a file's new content on disk to its new scores and the project's new duplicates."""
     sources = Sources(Settings(root), Store(root))
     sources.refresh()
     sources.groups()
-    samples = []
+    walls, cpus = [], []
     for _ in range(9):
         edit(root, path)
-        start = time.perf_counter()
+        wall, cpu = time.perf_counter(), time.process_time()
         assert sources.refresh([path]) == {path} and sources.facts[path].units
         sources.groups()
-        samples.append(1000 * (time.perf_counter() - start))
-    return statistics.median(samples), max(samples)
+        walls.append(1000 * (time.perf_counter() - wall))
+        cpus.append(1000 * (time.process_time() - cpu))
+    return (
+        f"{statistics.median(walls):.0f} ms, worst {max(walls):.0f} ms   CPU {statistics.median(cpus):.0f} ms"
+    )
 
 
 def growth(label, files, root, options):
@@ -142,11 +145,7 @@ def growth(label, files, root, options):
         print(f"    peak memory {peak_megabytes(command, root)} MB")
     for path in (by_size(files, 0.5), by_size(files, 0.99)):
         lines = files[path].count(b"\n")
-        print(
-            "  save of {:,} lines: median {:.0f} ms, worst {:.0f} ms".format(
-                lines, *save_milliseconds(root, path)
-            )
-        )
+        print(f"  save of {lines:,} lines: {save_latency(root, path)}", flush=True)
 
 
 def identical(count):

@@ -89,7 +89,7 @@ AWKWARD = r'''
     async def f(a, *rest, k=-1):
         not a or g(); -a; await g(a, *rest, k=(a))
         x = [1or a, 0x1f, 1_000, 1e3, .5, 2j, 1e999, a if-a else-1, not-a]
-        y = "", '', """""", """a"b""", r"\\", b'\x00', rb"""\"""" "b", f"{a + 1:>{k}} {a == 1!r}", U'\N{DASH}'
+        y = "", '', """""", """a"b""", r"\\", b'\x00', rb"""\"""" b"b", f"{a + 1:>{k}} {a == 1!r}", U'\t'
         match a:
             case -1 | 1 + 2j | "s" | True: return-a
             case [0, *_] if a not \
