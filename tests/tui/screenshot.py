@@ -20,7 +20,7 @@ FRAME = """\
 {styles}
 </style>
 <defs>{lines}</defs>
-<rect width="100%" height="100%" fill="#14161c"/>
+<rect width="100%" height="100%" fill="#15161a"/>
 {backgrounds}
 <g class="{unique_id}-matrix">{matrix}</g>
 </svg>

@@ -45,13 +45,13 @@ def test_a_wrong_binding_is_named(keys, cause):
 
 
 async def test_the_palette_has_every_action_and_runs_it(project):
-    async with running(project, shop(project)) as ui:
-        titles = {command.title for command in ui.app.get_system_commands(ui.app.screen)}
-        assert {id for id, key in KEYS.items() if key.description not in titles} == {"pane", "palette"}
-        await ui.pilot.press(":", *"pause")
-        await ui.until(lambda: "Pause or resume" in ui.text() and "Undo" not in ui.text())
-        await ui.pilot.press("enter")
-        await ui.until(lambda: ui.engine.asked == [("pause", True)])
+    async with running(project, shop(project), (100, 70)) as ui:
+        await ui.press(":")
+        assert {id for id, key in KEYS.items() if key.description not in ui.text()} == {"pane", "palette"}
+        await ui.press(*"pause", "enter", ":", *"theme", "down", "down", "up", "enter", ":", "q", "escape")
+        assert ui.engine.asked == [("pause", True)]
+        assert ui.app.dashboard.palette.name == "dark"
+        assert "Theme: dark" in ui.box("status")
 
 
 @pytest.mark.parametrize("size", [(140, 40), (12, 4)])

@@ -42,7 +42,8 @@ def status(session: Session, width: int) -> Line:
     left = session.news.line if session.news else _trouble(session)
     activity, tests = _activity(session), _tests(session)
     choices = [joined([tests, activity[0]], "   "), *activity]
-    right = first_that_fits([*choices, []] if left else choices, max(width - width_of(left) - 4, width // 5))
+    reserved = width // 6 if session.view.progress.activity or session.view.paused else 0
+    right = first_that_fits([*choices, []] if left else choices, max(width - width_of(left) - 4, reserved))
     return spread([(" ", ""), *left], [(" ", ""), *right, (" ", "")], width)
 
 

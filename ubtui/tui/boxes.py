@@ -30,6 +30,8 @@ def list_contents(state: State, listing: Listing[Any], width: int, *, alone: boo
 def detail_page(state: State, width: int) -> tuple[Hashable, Page]:
     """The page, and what it is about: it opens afresh when that changes."""
     session, listing = state.session, state.current
+    if state.menu:
+        return "menu", Page([("Commands", "bold")], [], state.menu.lines(width))
     if state.sheet == "help":
         return "help", Page(
             [("Keys", "bold")], [], help_lines(session, listing.pane.title, listing.pane.hints, width)

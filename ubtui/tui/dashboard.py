@@ -191,7 +191,7 @@ class Dashboard(Screen[None], inherit_bindings=False):
             self.state.prompt = None
             prompt.on_cancel()
         elif event.key in ("up", "down"):
-            self._commands(event.key, event.key)
+            prompt.on_step(1 if event.key == "down" else -1)
         elif event.is_printable:
             prompt.insert(event.character or "")
         else:
@@ -246,7 +246,9 @@ class Dashboard(Screen[None], inherit_bindings=False):
             box.top = 0 if focus + 3 <= rows else focus - max(rows - 2, 0) // 2
             if listing.selected is not None:
                 self.engine.focus(*listing.pane.spots(listing.selected)[0][:2])
-        box.fill(contents, self.palette, active=self.state.reading)
+        menu = self.state.menu
+        reveal = range(menu.cursor, menu.cursor + 1) if menu else None
+        box.fill(contents, self.palette, active=self.state.reading, reveal=reveal)
 
     def _hints(self) -> list[str]:
         state = self.state

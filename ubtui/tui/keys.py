@@ -16,7 +16,7 @@ class Key(NamedTuple):
 SECTIONS: dict[str, tuple[Key, ...]] = {
     "Decide": (
         Key("equivalent", "x", "equivalent", "Mark the mutant as equivalent"),
-        Key("dismiss", "d", "dismiss", "Dismiss the mutant; accept the function or duplicate"),
+        Key("dismiss", "d", "dismiss", "Dismiss a mutant; accept a function or duplicate"),
         Key("equivalent_line", "X", "line equivalent", "Mark the line's mutants as equivalent"),
         Key("dismiss_line", "L", "dismiss line", "Dismiss the line's mutants"),
         Key("dismiss_function", "D", "dismiss function", "Dismiss the function's mutants"),

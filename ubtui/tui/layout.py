@@ -17,7 +17,7 @@ def choose_layout(state: State, width: int, height: int) -> Layout:
     current = (state.current.pane.name,)
     every = tuple(listing.pane.name for listing in state.listings)
     too_small_for_two = not beside and height < 20
-    if state.zoomed or state.sheet or too_small_for_two:
+    if state.zoomed or state.is_covered or too_small_for_two:
         return Layout(beside, () if state.reading else current, state.reading)
     rows_per_list = 7 if beside else 12
     if height < rows_per_list * len(every):

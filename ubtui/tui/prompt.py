@@ -18,6 +18,7 @@ class Prompt:
     on_accept: Callable[[str], None]
     on_edit: Callable[[str], None] = lambda text: None
     on_cancel: Callable[[], None] = lambda: None
+    on_step: Callable[[int], None] = lambda rows: None  # The up and down keys.
     after: str = ""
 
     @property

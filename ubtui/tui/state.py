@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from ubtui.tui.baseline import count_tests
 from ubtui.tui.listing import Listing
+from ubtui.tui.menu import Menu
 from ubtui.tui.panes import PANES
 from ubtui.tui.prompt import Prompt
 from ubtui.tui.session import Session, Unavailable
@@ -21,13 +22,18 @@ class State:
         self.in_detail = False
         self.zoomed = False
         self.sheet: Sheet | None = None
+        self.menu: Menu | None = None
         self.prompt: Prompt | None = None
         self.came_from: Listing[Any] | None = None  # Before narrowing to a function.
 
     @property
     def reading(self) -> bool:
         """Whether the keys scroll the detail rather than move through the list."""
-        return self.in_detail or self.sheet is not None
+        return self.in_detail or self.is_covered
+
+    @property
+    def is_covered(self) -> bool:
+        return self.sheet is not None or self.menu is not None
 
     @property
     def busy(self) -> bool:

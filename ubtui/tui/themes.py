@@ -42,7 +42,7 @@ class Palette:
         return Strip([Segment(text, self._style(roles)) for text, roles in line if text]).simplify()
 
     def install(self, app: App[None]) -> None:
-        """For the parts that Textual draws: the command palette and toasts."""
+        """For the toasts, which Textual draws."""
         colors = self._colors
         ansi = colors["background"].startswith("ansi_")
         names = {
@@ -56,13 +56,7 @@ class Palette:
         theme = Theme(f"ubtui-{hash(tuple(colors.values()))}", colors["accent"], dark=self._dark, ansi=ansi)
         for theirs, ours in names.items():
             setattr(theme, theirs, colors[ours])
-        theme.variables = {
-            "ansi-background": "ansi_default",
-            "ansi-foreground": "ansi_default",
-            "block-cursor-background": colors["cursor"],
-            "block-cursor-foreground": colors["foreground"],
-            "block-cursor-text-style": "reverse" if ansi else "bold",
-        }
+        theme.variables = dict.fromkeys(("ansi-background", "ansi-foreground"), "ansi_default")
         app.register_theme(theme)
         app.theme = theme.name
 

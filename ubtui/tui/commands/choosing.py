@@ -1,11 +1,14 @@
 """Choosing what the lists show, in what order and in what colours."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import TypeVar
 
 from analyzers.errors import UsageError
 from ubtui.tui.baseline import Baseline, baseline_at
 from ubtui.tui.commands.base import Commands
+from ubtui.tui.keys import KEYS
+from ubtui.tui.menu import Choice, Menu
 from ubtui.tui.prompt import Prompt
 from ubtui.tui.themes import theme_files
 
@@ -22,7 +25,10 @@ class Choosing(Commands):
                 listing.filter = text
                 listing.rearrange()
 
-        self.state.prompt = Prompt("/", listing.filter, narrow, narrow, lambda: narrow(""))
+        def step(rows: int) -> None:
+            listing.move_to(listing.cursor + rows, rows)
+
+        self.state.prompt = Prompt("/", listing.filter, narrow, narrow, lambda: narrow(""), step)
 
     def do_all(self) -> None:
         self.session.show_all = not self.session.show_all
@@ -61,7 +67,28 @@ class Choosing(Commands):
                 self.screen.notify(str(error), severity="warning", markup=False)
 
     def do_palette(self) -> None:
-        self.screen.app.action_command_palette()
+        menu = self.state.menu = Menu(list(self._choices()))
+
+        def close() -> None:
+            self.state.menu = None
+
+        def run(_: str) -> None:
+            close()
+            menu.run()
+
+        self.state.prompt = Prompt(":", "", run, menu.search, close, menu.step)
+
+    def _choices(self) -> Iterator[Choice]:
+        screen, keys = self.screen, self.session.keys
+        for id, key in KEYS.items():
+            if id not in ("pane", "palette"):
+                yield Choice(
+                    key.description, keys.names(id), partial(screen.perform, id), f"{id} {key.label}"
+                )
+        for listing, digit in zip(self.state.listings, keys.keys_of("pane"), strict=False):
+            yield Choice(f"Go to {listing.pane.title}", digit, partial(screen.perform, "pane", digit))
+        for name in theme_files():
+            yield Choice(f"Theme: {name}", "", partial(screen.choose_theme, name))
 
     def _compare_with(self, revision: str) -> None:
         session = self.session

@@ -130,9 +130,7 @@ class Deciding(Commands):
 
     def _save(self, step: Step, verb: str) -> None:
         self._done.append((step, self._write(step, step.changes)))
-        keys = self.session.keys
-        hint = f"   {keys.name('reason')} reason  {keys.name('undo')} undo"
-        self.session.say([(f"{verb} ", "accent bold"), (step.named, ""), (hint, "muted")])
+        self.session.say([(f"{verb} ", "accent bold"), (step.named, "")])
 
     def _write(self, step: Step, changes: Changes) -> Changes:
         self.state.reload_triage()

@@ -8,7 +8,7 @@ from analyzers.crap import Risk, worst_first
 from ubtui.reports import figures
 from ubtui.tui.baseline import count_tests
 from ubtui.tui.code import code_rows
-from ubtui.tui.lines import Line, joined, shorten_path, text_of
+from ubtui.tui.lines import Line, joined, shorten_path, text_of, width_of
 from ubtui.tui.panes.base import SOURCE_CHANGED, Page, Pane, fenced, with_place
 from ubtui.tui.scores import Move, advice, called_from, difference, explain, figure, percent
 from ubtui.tui.session import Session, Spot
@@ -17,8 +17,8 @@ from ubtui.workspace.history import Score
 from ubtui.workspace.triage import in_words
 from ubtui.workspace.view import FileResults
 
-_ROLES = {"over": "bad", "under": "good", "accepted": "muted", "not measured": "muted"}
-_FIGURES_WIDTH = 25
+_ROLES = {"over": "bad bold", "under": "good", "accepted": "muted", "not measured": "muted"}
+_ROOM_FOR_COMPLEXITY = 42
 
 
 class Function(NamedTuple):
@@ -87,14 +87,12 @@ class CrapPane(Pane[Function]):
         score = "?" if risk.crap is None else figure(risk.crap, self._limit)
         coverage = "-" if risk.coverage is None else percent(risk.coverage)
         mark = "~" if risk.stale else {"over": "!", "accepted": "="}.get(finding.standing, " ")
-        line = [
-            (f"{mark}{score:>5} ", f"{role} bold" if role == "bad" else role),
-            self._change(risk),
-            ("cc ", "muted"),
-            (f"{risk.unit.complexity:<2} {coverage:>4}  ", ""),
-            (shorten_path(risk.unit.key, width - _FIGURES_WIDTH), "muted" if risk.stale else ""),
-        ]
-        return with_place(line, risk.unit.file, width)
+        complexity = (
+            [("cc ", "muted"), (f"{risk.unit.complexity:<3}", "")] if width >= _ROOM_FOR_COMPLEXITY else []
+        )
+        line = [(f"{mark}{score:>5} ", role), self._change(risk), *complexity, (f"{coverage:>4}  ", "")]
+        name = shorten_path(risk.unit.key, width - width_of(line))
+        return with_place([*line, (name, "muted" if risk.stale else "")], risk.unit.file, width)
 
     def page(self, finding: Function, width: int) -> Page:
         risk, unit = finding.risk, finding.risk.unit

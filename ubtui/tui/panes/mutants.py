@@ -117,7 +117,7 @@ class MutantsPane(Pane[MutantResult]):
         mutant, verdict, stale = finding
         room = min(max(width * 3 // 10, 15), 28)
         place = f"{mutant.file}:{mutant.line}"
-        place = shorten_path(place if len(place) <= room else place.rpartition("/")[2], room)
+        place = shorten_path(place if max(len(place), 22) <= room else place.rpartition("/")[2], room)
         mark = ("~", "muted") if stale else ("+" if self._is_new(finding) else " ", "warn")
         status = (f"{verdict.status:<10}", "muted" if stale else STATUS_ROLES[verdict.status])
         line = [mark, status, *fit([(place, "muted")], room + 1), *change_in_words(mutant, width - room - 12)]
