@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 _DIGITS = {
@@ -32,26 +32,30 @@ def origins(script: Path, text: str) -> list[Origin] | None:
     if not links:
         return None
     try:
-        inline = links[-1].startswith("data:")
-        home = script if inline else script.parent / unquote(links[-1])
-        mapping = json.loads(base64.b64decode(links[-1].partition(",")[2]) if inline else home.read_bytes())
-        folder = home.parent / (mapping.get("sourceRoot") or "")
-        files = [os.path.normpath(folder / _path(source or script.name)) for source in mapping["sources"]]
-        # Bundlers name a lone source relative to places of their own.
-        if inline and len(files) == 1 and os.path.basename(files[0]) == script.name:
-            files = [str(script)]
-        return list(_decode(mapping["mappings"], files))
+        if links[-1].startswith("data:"):
+            return list(_decode(json.loads(base64.b64decode(links[-1].partition(",")[2])), script))
+        home = script.parent / unquote(links[-1])
+        return list(_decode(json.loads(home.read_bytes()), home))
     except (OSError, ValueError, LookupError):
         return None
+
+
+def _files(mapping: dict[str, Any], home: Path) -> list[str]:
+    names = [_path(source or home.name) for source in mapping["sources"]]
+    # A transform in a test runner names its one source relative to a place of its own.
+    if len(names) == 1 and os.path.basename(names[0]) == home.name:
+        return [str(home)]
+    return [os.path.normpath(home.parent / (mapping.get("sourceRoot") or "") / name) for name in names]
 
 
 def _path(source: str) -> str:
     return unquote(source.removeprefix("file://")) if source.startswith("file://") else source
 
 
-def _decode(mappings: str, files: list[str]) -> Iterator[Origin]:
+def _decode(mapping: dict[str, Any], home: Path) -> Iterator[Origin]:
+    files = _files(mapping, home)
     file = line = column = 0
-    for generated_line, segments in enumerate(mappings.split(";")):
+    for generated_line, segments in enumerate(mapping["mappings"].split(";")):
         generated_column = 0
         for steps in map(_numbers, filter(None, segments.split(","))):
             generated_column += steps[0]

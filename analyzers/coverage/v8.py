@@ -43,6 +43,7 @@ class V8Coverage:
         self._ran: dict[str, dict[tuple[int, int], bool]] = defaultdict(lambda: defaultdict(bool))
         self._called: dict[str, dict[int, bool]] = defaultdict(lambda: defaultdict(bool))
         self._untraceable = False
+        self._saw_scripts = False
         self._tokens = cache(self._find_tokens)
         self._starts = cache(lambda file: frozenset(_token_starts(_read(file))))
 
@@ -53,6 +54,7 @@ class V8Coverage:
             except ValueError:
                 self._untraceable = True  # Its process was ended as it wrote.
                 continue
+            self._saw_scripts = True
             for script in scripts:
                 self._add_script(self._tokens(script["file"], script["text"]), script["functions"])
 
@@ -63,7 +65,7 @@ class V8Coverage:
         """These are 0%, unless code ran that may have been built from them."""
         return {
             source: FileCoverage({line + 1: Hits(0, 1) for line, _ in self._starts(str(self._root / source))})
-            for source in (() if self._untraceable else sources)
+            for source in (sources if self._saw_scripts and not self._untraceable else ())
         }
 
     def _add_script(self, tokens: list[_Token], functions: list[list[_Range]]) -> None:

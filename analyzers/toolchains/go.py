@@ -22,6 +22,7 @@ from analyzers.toolchains.shared import (
     empty_folder,
     read_manifest,
     system_install,
+    tests_mention,
 )
 
 if TYPE_CHECKING:
@@ -36,8 +37,8 @@ BUILDS_IN_USERS_CACHE = 4
 _BUILD_FLAG = re.compile(r"--?(?:(race|msan|asan|trimpath)|tags|mod|modfile|gcflags|ldflags)(=.*)?")
 _RESULT = re.compile(r"--- (PASS|FAIL): (\S+) \(\d|^(ok  |FAIL)\t(\S+)", re.MULTILINE)
 _PROGRESS = re.compile(r"^(?:=== (?:RUN|PAUSE|CONT)| *--- (?:PASS|SKIP)|PASS$|\?   \t).*\n", re.MULTILINE)
-_NOT_BUILT = re.compile(r"^FAIL\t.* \[build failed\]$", re.MULTILINE)
 _OWN_TROUBLE = re.compile(r"^flag provided but not defined|^FAIL\t.* \[setup failed\]$", re.MULTILINE)
+_STARTS_PROCESSES = r'"os/exec"|testscript"'
 _LIST_FILES = "{{range .GoFiles}}{{$.Dir}}/{{.}}\n{{end}}{{range .CgoFiles}}{{$.Dir}}/{{.}}\n{{end}}"
 
 
@@ -61,6 +62,7 @@ class GoSuite(ToolSuite):
     language = "go"
     runner = "go test"
     tools = (GO,)
+    not_built = re.compile(r"^FAIL\t.* \[build failed\]$", re.MULTILINE)
     variables = ("GOFLAGS", "GOTOOLCHAIN", "GOEXPERIMENT", "GOOS", "GOARCH", "GOWORK", "CGO_ENABLED")
 
     def __init__(self, root: Path, directory: str, sources: Sequence[str], options: SuiteOptions) -> None:
@@ -77,6 +79,10 @@ class GoSuite(ToolSuite):
         return self._list(bench, "-test", "-export", "-f", "{{if false}}{{end}}")
 
     def test_command(self, bench: Bench, *, stop_at_failure: bool) -> Command:
+        if not stop_at_failure:  # A profile leaves out what runs in a child process.
+            self.coverage_misses_lines = tests_mention(
+                bench, [self.directory], self.language, _STARTS_PROCESSES
+            )
         return self._test(bench, *["-failfast"] * stop_at_failure)
 
     def read_run(self, bench: Bench, finished: Finished) -> SuiteRun:
@@ -84,7 +90,7 @@ class GoSuite(ToolSuite):
         count = sum(1 for found in _RESULT.finditer(text) if found[1])
         failed = () if _OWN_TROUBLE.search(text) else _failures(text)
         return conclude(
-            finished, failed, count, built=not _NOT_BUILT.search(text), output=_PROGRESS.sub("", text)
+            finished, failed, count, built=not self.not_built.search(text), output=_PROGRESS.sub("", text)
         )
 
     def is_built(self, bench: Bench, file: str, line: int) -> bool:

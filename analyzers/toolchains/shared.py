@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import os
+import re
 import shutil
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from analyzers.cache import digest
 from analyzers.errors import MeasureError
 from analyzers.toolchains.base import Check, Outcome, Suite, SuiteRun
 
@@ -16,6 +18,8 @@ if TYPE_CHECKING:
     from analyzers.coverage.reports import Report
     from analyzers.execution.bench import Bench
     from analyzers.execution.process import Command, Finished
+
+_SMALL_FILE = 64 * 1024
 
 
 class Tool(NamedTuple):
@@ -44,6 +48,7 @@ def system_install(*, brew: str, apt: str | None = None) -> str:
 
 class ToolSuite(Suite):
     tools: tuple[Tool, ...]
+    not_built: re.Pattern[str]  # Finds a compiler's refusal in the output of a run.
     variables: tuple[str, ...] = ()  # Of the environment, those that change what is built or run.
 
     @property
@@ -55,12 +60,16 @@ class ToolSuite(Suite):
 
     def environment_key(self) -> str:
         programs = filter(None, (shutil.which(tool.program) for tool in self.tools))
-        stamps = [_stamp(path) for path in (*programs, *self.outside_files())]
+        stamps = [_stamp(Path(path)) for path in (*programs, *self.outside_files())]
         return repr((stamps, [os.environ.get(name) for name in self.variables]))
 
     def outside_files(self) -> Iterable[str | Path]:
         """Besides the tools, what bears on a run and is not in the project."""
         return ()
+
+    def read_shell_run(self, bench: Bench, finished: Finished) -> SuiteRun | None:
+        refused = finished.code and self.not_built.search(without_colour(finished.output))
+        return conclude(finished, (), None, built=False) if refused else None
 
     def command(self, bench: Bench, argv: Sequence[str | Path], env: Mapping[str, str] = {}) -> Command:
         from analyzers.execution.process import Command
@@ -104,7 +113,7 @@ def conclude(
 ) -> SuiteRun:
     """Only a named failure is a failure, whatever the exit status, and a pass needs a test that ran."""
     names = tuple(dict.fromkeys(failed))
-    output = finished.output if output is None else output
+    output = without_colour(finished.output if output is None else output)
     if finished.code and not built:
         return SuiteRun(Outcome.DID_NOT_BUILD, output=output)
     if names:
@@ -114,6 +123,26 @@ def conclude(
     if count == 0:
         return SuiteRun(Outcome.ERROR, count=0, output=f"{output}\nNo test ran.".lstrip())
     return SuiteRun(Outcome.PASSED, (), count, output)
+
+
+def without_colour(output: str) -> str:
+    return re.sub(r"\x1b\[[\d;]*m", "", output)
+
+
+def tests_mention(bench: Bench, folders: Iterable[str], language: str, pattern: str) -> bool:
+    from analyzers.languages import is_test, language_of
+
+    for folder in folders:
+        for home, inner, names in os.walk(bench.copy / folder):
+            inner[:] = set(inner) - {"node_modules", "vendor", ".git"}
+            paths = (
+                os.path.relpath(f"{home}/{name}", bench.copy)
+                for name in names
+                if language_of(name) == language
+            )
+            if any(re.search(pattern, read_manifest(bench.copy / path)) for path in filter(is_test, paths)):
+                return True
+    return False
 
 
 def at_load(subject: str) -> str:
@@ -143,8 +172,10 @@ def jvm_environment(bench: Bench, *options: str) -> dict[str, str]:
     return {"JAVA_TOOL_OPTIONS": " ".join([os.environ.get("JAVA_TOOL_OPTIONS", ""), *quoted]).strip()}
 
 
-def _stamp(path: str | Path) -> tuple[str, int] | None:
+def _stamp(path: Path) -> tuple[str, str | int] | None:
+    """Without times, so that it is the same on each fresh install of one release."""
     try:
-        return os.path.realpath(path), os.stat(path).st_mtime_ns
+        size = path.stat().st_size
+        return os.path.realpath(path), size if size > _SMALL_FILE else digest(path.read_bytes())
     except OSError:
         return None

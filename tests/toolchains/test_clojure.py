@@ -69,6 +69,12 @@ def test_throwing_at_load_is_told_from_not_compiling(shop, form, outcome, failed
     assert Trying(shop, "clojure").run()[:2] == (outcome, failed)
 
 
+def test_a_command_of_the_users_own_that_does_not_compile_is_no_failure(shop):
+    trying = Trying(shop, "clojure")
+    finished = trying.bench.run(trying.suite.launch(trying.bench, ["-M", "-e", "(unknown)"]))
+    assert trying.suite.read_shell_run(trying.bench, finished).outcome is Outcome.DID_NOT_BUILD
+
+
 def test_cloverage_that_cannot_be_had_is_named_with_the_command_that_fetches_it(shop):
     with pytest.raises(MeasureError, match="cannot fetch Cloverage") as raised:
         Trying(shop, "clojure").coverage()

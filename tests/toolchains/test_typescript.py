@@ -6,13 +6,14 @@ from analyzers.errors import MeasureError
 from analyzers.toolchains.base import Outcome
 from analyzers.toolchains.typescript.packages import Package
 from analyzers.toolchains.typescript.plan import plan_for
+from tests.support import require
 from tests.toolchains.harness import Trying, coverage_by_name, link_node_modules, verdicts
 
 PRICE = """
     const unused = (a, b) => a - b;
 
     function add(a, b) {
-      // \U0001f600\U0001f600\U0001f600\U0001f600\U0001f600\U0001f600\U0001f600\U0001f600 is sixteen units long.
+      // %s is eighty units long.
       return a + b;
     }
 
@@ -21,7 +22,7 @@ PRICE = """
         return "yes"; // Not code.
       return "no";
     }
-"""
+""" % ("\U0001f600" * 40)
 ESM = "export { add, adult, unused };\n"
 COMMON = "module.exports = { add, adult, unused };\n"
 BODY = '("adds", () => {\n  adult(5);\n  assert.equal(add(2, 3), 5);\n});\n'
@@ -119,6 +120,18 @@ def test_a_workspace_package_is_judged_by_the_tests_of_its_dependant(project, ru
     assert verdicts(project, "--lines", "5")["add"] == KILLERS[runner]
 
 
+def test_a_test_in_a_child_process_kills_though_its_coverage_is_lost(project):
+    test = """
+        const { stdout } = require("node:child_process").spawnSync("node", ["main.js"]);
+        require("node:assert").equal(stdout.toString(), "5");
+    """
+    main = "function add(a, b) {\n  return a + b;\n}\n"
+    main += 'require("fs").writeSync(process.stdout.fd, `${add(2, 3)}`);\nprocess.kill(process.pid);\n'
+    require("node")
+    project.write({"package.json": "{}", "main.js": main, "test/main.js": test})
+    assert verdicts(project) == {"add": "main.js (at load)"}
+
+
 def test_a_build_without_source_maps_is_not_taken_for_untested_code(project):
     shop(project, "node").edit("test/price.test.mjs", "../src", "../dist")
     project.write(
@@ -153,6 +166,7 @@ def test_a_missing_runner_comes_with_the_command_that_installs_it(project, files
             [],
             ["Jest: node --x node_modules/jest/bin/jest.js"],
         ),
+        ({"test": "cd app && export A=1 && mocha | tee log"}, [], ["Mocha: cd app && export A=1 && mocha"]),
         ({"test": "xo && ava && tsd"}, [], ["the test script: ava"]),
     ],
 )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import shlex
+import shutil
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -21,6 +22,7 @@ from analyzers.toolchains.shared import (
     jvm_environment,
     read_manifest,
     system_install,
+    without_colour,
 )
 
 if TYPE_CHECKING:
@@ -31,7 +33,6 @@ if TYPE_CHECKING:
 CLOVERAGE_VERSION = "1.2.4"
 
 _RUN_TESTS = Path(__file__).with_name("run_tests.clj")
-_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 # The summaries of clojure.test, Kaocha and Speclj.
 _COUNT = re.compile(r"^(?:Ran )?(\d+) (?:tests?(?: containing|,)|examples,)", re.MULTILINE)
 _TROUBLE = re.compile(r"^(?:\d+ .*, )?[1-9]\d* (?:failures?|errors?)\b", re.MULTILINE)
@@ -58,6 +59,7 @@ def _kind(folder: Path) -> type[ClojureSuite]:
 class ClojureSuite(ToolSuite):
     language = "clojure"
     build_folders = frozenset({"target"})
+    not_built = _NOT_BUILT
     variables = ("JAVA_HOME", "JAVA_CMD", "JAVA_OPTS", "JVM_OPTS", "CLJ_CONFIG")
 
     @abstractmethod
@@ -78,14 +80,14 @@ class ClojureSuite(ToolSuite):
         return (Path.home() / ".clojure/deps.edn", Path.home() / ".lein/profiles.clj")
 
     def read_run(self, bench: Bench, finished: Finished) -> SuiteRun:
-        text = _COLOUR.sub("", finished.output)
+        text = without_colour(finished.output)
         counts = _COUNT.findall(text)
         if counts:
             failed = (list(_failures(text)) or [self.name]) if _TROUBLE.search(text) else []
         else:
             failed = [at_load("a namespace")] if _LOAD_ERROR.search(text) else []
         built = bool(counts) or not _NOT_BUILT.search(text)
-        return conclude(finished, failed, sum(map(int, counts)), built=built, output=text)
+        return conclude(finished, failed, sum(map(int, counts)), built=built)
 
     def is_built(self, bench: Bench, file: str, line: int) -> bool:
         if file.endswith(".cljc"):
@@ -95,8 +97,6 @@ class ClojureSuite(ToolSuite):
         return file.endswith(".clj")
 
     def measure_coverage(self, bench: Bench) -> tuple[SuiteRun, dict[str, FileCoverage]]:
-        import shutil
-
         from analyzers.coverage.reports import CLOVERAGE, LCOV, Report
 
         output = bench.copy / self.directory / "target/coverage"
@@ -173,7 +173,7 @@ class CliSuite(ClojureSuite):
         return edn.read_map(read_manifest(self.root / self.directory / "deps.edn"))
 
     def _alias(self, *names: str) -> tuple[str, edn.Map]:
-        aliases = self._deps().get(":aliases", {})
+        aliases = edn.maps_in(edn.maps_in(self._deps()).get(":aliases", {}))
         return next(((name, aliases[name]) for name in names if name in aliases), ("", {}))
 
     def _test_paths(self) -> list[str]:

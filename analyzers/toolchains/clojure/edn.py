@@ -19,6 +19,10 @@ def read_map(text: str) -> Map:
     return next((value for value in values if isinstance(value, dict)), {})
 
 
+def maps_in(entries: Map) -> dict[str, Map]:
+    return {key: value for key, value in entries.items() if isinstance(value, dict)}
+
+
 def strings(texts: Iterable[str]) -> str:
     """A vector. Commas are white space, so JSON's spelling will do."""
     return json.dumps(list(texts))

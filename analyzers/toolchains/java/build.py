@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import shutil
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -43,7 +44,8 @@ class JavaSuite(ToolSuite):
         return [self._java().check(), builder, coverage]
 
     def outside_files(self) -> Iterable[str | Path]:
-        return (self._java().program,)
+        java = shutil.which(self._java().program)
+        return (Path(java).resolve().parent.with_name("release"),) if java else ()
 
     def java(self) -> str:
         return self._java().require()

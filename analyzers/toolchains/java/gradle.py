@@ -30,7 +30,6 @@ GRADLE_BUILDS = ("build.gradle", "build.gradle.kts")
 GRADLE_SETTINGS = ("settings.gradle", "settings.gradle.kts")
 
 _INIT_SCRIPT = Path(__file__).with_name("ubtui.init.gradle")
-_NOT_BUILT = re.compile(r"Execution failed for task '[^']*:compile\w*'")
 _CRASHED = re.compile(r"Process 'Gradle Test Executor \d+' finished with non-zero exit value")
 
 
@@ -40,6 +39,7 @@ class GradleSuite(JavaSuite):
     runner = "Gradle"
     builder = Tool("test runner", "gradle", system_install(brew="gradle"))
     tools = (builder,)
+    not_built = re.compile(r"Execution failed for task '[^']*:compile\w*'")
     wrapper = Wrapper("gradlew", "gradle/wrapper/gradle-wrapper.properties", "GRADLE_USER_HOME", ".gradle")
 
     def __init__(self, root: Path, directory: str, sources: Sequence[str], options: SuiteOptions) -> None:
@@ -62,7 +62,7 @@ class GradleSuite(JavaSuite):
         failed, count = read_results((bench.scratch / "results").rglob("TEST-*.xml"))
         if not failed and count and _CRASHED.search(finished.output):
             failed = ["the test JVM, which exited early"]
-        return conclude(finished, failed, count, built=not _NOT_BUILT.search(finished.output))
+        return conclude(finished, failed, count, built=not self.not_built.search(finished.output))
 
     def measure_coverage(self, bench: Bench) -> tuple[SuiteRun, dict[str, FileCoverage]]:
         from analyzers.coverage.reports import JACOCO, Report

@@ -63,6 +63,7 @@ class MavenSuite(JavaSuite):
     runner = "Maven"
     builder = Tool("test runner", "mvn", system_install(apt="maven", brew="maven"))
     tools = (builder,)
+    not_built = re.compile("Compilation failure")
     wrapper = Wrapper("mvnw", ".mvn/wrapper/maven-wrapper.properties", "MAVEN_USER_HOME", ".m2")
 
     def __init__(self, root: Path, directory: str, sources: Sequence[str], options: SuiteOptions) -> None:
@@ -85,7 +86,7 @@ class MavenSuite(JavaSuite):
         folders = [bench.copy / module / "target/surefire-reports" for module in self._modules]
         failed, count = read_results(file for folder in folders for file in folder.glob("TEST-*.xml"))
         failed += _CRASHED.findall(finished.output)
-        return conclude(finished, failed, count, built="Compilation failure" not in finished.output)
+        return conclude(finished, failed, count, built=not self.not_built.search(finished.output))
 
     def measure_coverage(self, bench: Bench) -> tuple[SuiteRun, dict[str, FileCoverage]]:
         agent = self._jacoco(bench, "agent", "runtime")

@@ -59,6 +59,7 @@ class CargoSuite(ToolSuite):
     language = "rust"
     runner = "cargo test"
     tools = (CARGO,)
+    not_built = re.compile(r"^error: could not compile", re.MULTILINE)
     variables = ("RUSTFLAGS", "RUSTUP_TOOLCHAIN", "CARGO_BUILD_TARGET", "CARGO_ENCODED_RUSTFLAGS")
 
     def __init__(self, root: Path, directory: str, sources: Sequence[str], options: SuiteOptions) -> None:
@@ -85,7 +86,7 @@ class CargoSuite(ToolSuite):
         return (
             rustup / "settings.toml",
             cargo / "config.toml",
-            *sorted(rustup.glob("toolchains/*/bin/rustc")),
+            *sorted(rustup.glob("toolchains/*/lib/librustc_driver*")),
         )
 
     def build_command(self, bench: Bench) -> Command:
@@ -104,7 +105,7 @@ class CargoSuite(ToolSuite):
         if not failed and not _OWN_TROUBLE.search(text):
             # A stack overflow or an abort ends the binary before it names a test.
             failed = [f"cargo test {target}" for target in _FAILED_TARGET.findall(text)]
-        built = "\nerror: could not compile" not in text
+        built = not self.not_built.search(text)
         return conclude(finished, failed, count, built=built, output=_PROGRESS.sub("", text))
 
     def is_built(self, bench: Bench, file: str, line: int) -> bool:
@@ -127,20 +128,26 @@ class CargoSuite(ToolSuite):
             raise MeasureError("cargo-llvm-cov is not installed.", fix=f"{LLVM_COV_FIX} && {LLVM_TOOLS_FIX}")
         if _NO_LLVM_TOOLS.search(finished.output):
             raise MeasureError("cargo-llvm-cov finds no LLVM tools for this compiler.", fix=LLVM_TOOLS_FIX)
+        if "not found *.profraw" in finished.output:  # There was no test binary to run.
+            finished = finished._replace(code=0)
         return self.read_coverage(
             bench, self.read_run(bench, finished), [Report(LCOV, report, self.directory)]
         )
 
-    def _cargo(self, bench: Bench, *words: str) -> Command:
-        chooses_packages = any(word.startswith(("-p", "--package", "--workspace")) for word in self.arguments)
+    def shell_environment(self, bench: Bench) -> dict[str, str]:
         # A build folder from the user's own settings would be shared by the workers.
         target = str(bench.copy / self.directory / "target")
-        env = {
+        return {
             "CARGO_TARGET_DIR": target,
             "CARGO_BUILD_BUILD_DIR": target,
             "CARGO_TERM_COLOR": "never",
             "CARGO_PROFILE_TEST_DEBUG": "0",  # Linking, the larger part of each build, is much quicker.
             "CARGO_LLVM_COV_SETUP": "no",  # Or it would install the LLVM tools unasked.
         }
+
+    def _cargo(self, bench: Bench, *words: str) -> Command:
+        chooses_packages = any(word.startswith(("-p", "--package", "--workspace")) for word in self.arguments)
         scope = [] if chooses_packages else ["--workspace"]
-        return self.command(bench, [CARGO.require(), *words, *scope, *self.arguments], env)
+        return self.command(
+            bench, [CARGO.require(), *words, *scope, *self.arguments], self.shell_environment(bench)
+        )

@@ -2,6 +2,7 @@
 
 import json
 import posixpath
+import shlex
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -50,8 +51,6 @@ def with_dependants(package: Package, workspace: list[Package]) -> list[Package]
 
 def install_command(root: Path, folder: str, package: str | None = None) -> str:
     """By the package manager that the project uses."""
-    import shlex
-
     homes = [root / folder, *(root / folder).parents]
     manager = next(
         (name for home in homes for lock, name in _INSTALLERS.items() if (home / lock).exists()), "npm"

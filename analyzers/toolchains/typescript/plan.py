@@ -1,6 +1,7 @@
 """How one package's tests are run."""
 
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,7 +24,7 @@ class Plan(NamedTuple):
 
 
 def plan_for(root: Path, package: Package) -> Plan | None:
-    steps = [step for step in steps_of(package.scripts) if not _DELEGATES.match(" ".join(step.words))]
+    steps = list(_self_contained(steps_of(package.scripts)))
     known = {step: runner for runner in KNOWN for step in steps if runner.is_started_by(step)}
     if not known and steps:
         known = {steps[-1]: _UNKNOWN}
@@ -33,6 +34,16 @@ def plan_for(root: Path, package: Package) -> Plan | None:
     return Plan(
         package.folder, tuple(steps[:first]), tuple((known[step], step) for step in steps if step in known)
     )
+
+
+def _self_contained(steps: list[Step]) -> Iterator[Step]:
+    """Each step runs in a shell of its own, so it must repeat any `cd` or `export` before it."""
+    before: tuple[str, ...] = ()
+    for step in steps:
+        if step.words[0] in ("cd", "export"):
+            before += (*step.words, "&&")
+        elif not _DELEGATES.match(" ".join(step.words)):
+            yield step._replace(assignments=before + step.assignments)
 
 
 def _without_script(root: Path, package: Package) -> Plan | None:

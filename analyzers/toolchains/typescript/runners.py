@@ -66,7 +66,9 @@ class Jest(Runner):
 
     def flags(self, results: Path, *, stop: bool) -> list[str]:
         # No --bail, which exits before the results are written.
-        return ["--json", f"--outputFile={results}", "--updateSnapshot=false", "--watchman=false"]
+        flags = ["--json", f"--outputFile={results}", "--updateSnapshot=false", "--watchman=false"]
+        # Its usual cache is in the temporary folder, which is emptied after each run.
+        return [*flags, f"--cacheDirectory={results.parent.with_name('jest-cache')}"]
 
     def coverage_flags(self, folder: Path, *, own: bool) -> list[str]:
         if not own:  # Jest measures nothing outside its root, so the probe must.

@@ -1,7 +1,9 @@
 """A package's `test` script, taken apart: what builds, and what runs the tests."""
 
+import fnmatch
 import re
 from collections.abc import Iterator, Mapping
+from itertools import takewhile
 from typing import NamedTuple
 
 # Words keep their quotes, so that the shell still expands what it would have.
@@ -9,16 +11,18 @@ _WORD = re.compile(r"""(?:"(?:\\.|[^"\\])*"|'[^']*'|\\.|\d*>&\d|[^\s"'&;])+|&&|[
 _ASSIGNMENT = re.compile(r"\w+=")
 _MANAGERS = ("npm", "pnpm", "yarn", "bun")
 _LAUNCHERS = frozenset({"cross-env", "env", "npx", "exec", "--yes", "--no-install", *_MANAGERS})
+_RUN_WORDS = ("run", "run-script", "--run", "-s", "--silent")
 _COVERAGE_WRAPPERS = ("c8", "nyc")
 # They would refuse a mutant for its looks, or only print.
 _NOT_TESTS = re.compile(
     r"(?:\w*lint|xo|standard|prettier|biome|tsd|attw|knip|echo|exit)(?: |$)"
     r"|(?:c8|nyc) (?:report|check-coverage)|tsc .*--noEmit"
 )
+_CHECK_SCRIPT = re.compile(r"(?:^|:)(?:lint|format|typecheck|types)\b")
 
 
 class Step(NamedTuple):
-    assignments: tuple[str, ...]
+    assignments: tuple[str, ...]  # And whatever else must come before the program.
     words: tuple[str, ...]
 
     @property
@@ -33,8 +37,9 @@ def steps_of(
     steps = []
     for words in _commands(" && ".join(scripts.get(part, "") for part in (f"pre{name}", name))):
         step = _without_launchers(words)
-        if called := _called_scripts(words, scripts.keys() - seen - {name}):
-            inner = [part for script in called for part in steps_of(scripts, script, seen | {name})]
+        if called := _called_scripts(step, scripts.keys() - seen - {name}):
+            wanted = (script for script in called if not _CHECK_SCRIPT.search(script))
+            inner = [part for script in wanted for part in steps_of(scripts, script, seen | {name})]
             steps += _passing_on(inner, step)
         elif step.words and not _NOT_TESTS.match(" ".join(step.words)):
             steps.append(step)
@@ -47,7 +52,8 @@ def _commands(script: str) -> Iterator[list[str]]:
         if word not in ("&&", ";", "&"):
             words.append(word)
         elif words:
-            yield words
+            # A formatter after a pipe, or `|| true`, would only hide the results.
+            yield list(takewhile(lambda word: not word.startswith("|"), words))
             words = []
 
 
@@ -81,20 +87,14 @@ def _launches(words: list[str], index: int) -> bool:
     return words[index] in _LAUNCHERS
 
 
-def _called_scripts(words: list[str], names: set[str]) -> list[str]:
-    program, *rest = _without_launchers(words).words or ("",)
+def _called_scripts(step: Step, names: set[str]) -> list[str]:
+    program, *rest = step.words or ("",)
     if program in ("run-s", "run-p", "npm-run-all"):
-        patterns = [word.strip("\"'") for word in rest]
-        return [
-            name
-            for pattern in patterns
-            for name in sorted(names)
-            if name == pattern or (pattern.endswith("*") and name.startswith(pattern.rstrip("*")))
-        ]
-    own = rest[: rest.index("--")] if "--" in rest else rest
-    own = [word for word in own if word not in ("run", "run-script", "--run", "-s", "--silent")]
-    is_call = program in _MANAGERS or (program == "node" and "--run" in rest)
-    return own if is_call and len(own) == 1 and own[0] in names else []
+        return [name for word in rest for name in fnmatch.filter(sorted(names), word.strip("\"'"))]
+    if program not in _MANAGERS and step.words[:2] != ("node", "--run"):
+        return []
+    own = [word for word in takewhile(lambda word: word != "--", rest) if word not in _RUN_WORDS]
+    return own if len(own) == 1 and own[0] in names else []
 
 
 def _passing_on(inner: list[Step], call: Step) -> list[Step]:

@@ -11,7 +11,16 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from analyzers.errors import MeasureError
 from analyzers.toolchains.base import Check, Outcome, SuiteOptions, SuiteRun
-from analyzers.toolchains.shared import Tool, ToolSuite, conclude, empty_folder, read_manifest, system_install
+from analyzers.toolchains.shared import (
+    Tool,
+    ToolSuite,
+    conclude,
+    empty_folder,
+    read_manifest,
+    system_install,
+    tests_mention,
+    without_colour,
+)
 from analyzers.toolchains.typescript.packages import install_command
 from analyzers.toolchains.typescript.plan import Plan
 from analyzers.toolchains.typescript.runners import JEST, Runner
@@ -25,8 +34,8 @@ if TYPE_CHECKING:
 NODE = Tool("runtime", "node", system_install(apt="nodejs", brew="node"))
 
 _PROBE = Path(__file__).with_name("probe.cjs")
+_STARTS_PROCESSES = r"child_process|worker_threads|execa|tinyexec|cross-spawn"
 _END = re.compile(r"\n?^ubtui: exit status (\d+)\n", re.MULTILINE)
-_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 # By tsc, esbuild, Oxc, Rollup, Babel and Node.js itself. A SyntaxError from JSON.parse is none of these.
 _NOT_BUILT = re.compile(
     r"error TS\d+:|Transform failed with|\[PARSE_ERROR\]|Parse failure:|RollupError:|Failed to parse source"
@@ -45,6 +54,7 @@ class _Run(NamedTuple):
 class NodeSuite(ToolSuite):
     language = "typescript"
     tools = (NODE,)
+    not_built = _NOT_BUILT
     variables = ("NODE_OPTIONS", "NODE_ENV")
 
     def __init__(
@@ -70,10 +80,13 @@ class NodeSuite(ToolSuite):
         return self._shell(bench, " && ".join(steps)) if steps else None
 
     def test_command(self, bench: Bench, *, stop_at_failure: bool) -> Command:
+        if not stop_at_failure:  # Coverage is lost with a child process that is killed, or that Jest starts.
+            folders = [plan.folder for plan in self._plans]
+            self.coverage_misses_lines = tests_mention(bench, folders, self.language, _STARTS_PROCESSES)
         return self._shell(bench, "\n".join(self._script(bench, stop=stop_at_failure)))
 
     def read_run(self, bench: Bench, finished: Finished) -> SuiteRun:
-        pieces = _END.split(_COLOUR.sub("", finished.output))
+        pieces = _END.split(without_colour(finished.output))
         ended = zip(self._runs, pieces[::2], map(int, pieces[1::2]), strict=False)
         runs = [
             self._read(bench, index, run, finished._replace(output=text, code=code))
@@ -133,7 +146,7 @@ class NodeSuite(ToolSuite):
         failed, count = run.runner.read(
             bench.scratch / f"results/{index}.json", finished.output, finished.code
         )
-        only_at_load = all(name.endswith("(at load)") for name in failed)
+        only_at_load = count is None or all(name.endswith("(at load)") for name in failed)
         built = not (only_at_load and _NOT_BUILT.search(finished.output))
         prefix = f"{run.folder}: " if index and run.folder else ""
         return conclude(finished, (prefix + name for name in failed), count, built=built)
