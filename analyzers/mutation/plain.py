@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from analyzers.errors import Problem
+from analyzers.errors import MeasureError, Problem
 from analyzers.execution.bench import Bench
 from analyzers.execution.process import Finished
 from analyzers.execution.workshop import on_each
@@ -50,6 +50,17 @@ def try_suite(
     command = suite.test_command(bench, stop_at_failure=stop_at_failure)
     finished = bench.run(command, timeout=timeout, memory_limit=memory_limit)
     return Trial(suite.read_run(bench, finished), finished, build_seconds)
+
+
+def try_unmutated(suite: Suite, bench: Bench, memory_limit: int) -> Trial:
+    """Under the same cap as a mutant's run, or tests that need more would seem to catch every mutant."""
+    try:
+        trial = try_suite(suite, bench, memory_limit=memory_limit)
+    finally:
+        bench.restore()
+    if trial.finished.out_of_memory:
+        raise MeasureError(f"The tests take more than {memory_limit >> 20} MB. Raise `memory_limit_mb`.")
+    return trial
 
 
 class PlainRoute(Route):
@@ -156,10 +167,7 @@ class PlainRoute(Route):
         return self._loaded[file]
 
     def _control(self, bench: Bench) -> Trial:
-        try:
-            return try_suite(self._suite, bench)
-        finally:
-            bench.restore()
+        return try_unmutated(self._suite, bench, self._context.memory_limit)
 
     def _try_edit(self, bench: Bench, file: str, content: bytes, patience: float = 1) -> Trial:
         try:

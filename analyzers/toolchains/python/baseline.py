@@ -9,7 +9,7 @@ from typing import NamedTuple
 from analyzers.errors import MeasureError
 from analyzers.execution.bench import Bench
 from analyzers.execution.workshop import on_each
-from analyzers.mutation.plain import try_suite
+from analyzers.mutation.plain import try_unmutated
 from analyzers.mutation.route import RouteUnsound
 from analyzers.toolchains.base import Outcome, SuiteRun
 from analyzers.toolchains.python.crew import Crew, is_clean
@@ -163,12 +163,7 @@ class Baseline:
     def _confirm_broken(self, failed: Collection[str]) -> frozenset[str]:
         """Ask the project's own runner, which also words the failure best. Returns the tests to do without."""
         if self._plain is None:
-            try:
-                self._plain = try_suite(
-                    self._suite, self._bench, memory_limit=self._crew.unhurried.memory
-                ).run
-            finally:
-                self._bench.restore()
+            self._plain = try_unmutated(self._suite, self._bench, self._crew.unhurried.memory).run
         run = self._plain
         broken = frozenset(run.failed) & frozenset(failed)
         if run.outcome is Outcome.PASSED or (failed and run.count and run.failed and not broken):

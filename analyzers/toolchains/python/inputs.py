@@ -12,6 +12,7 @@ from analyzers.cache import digest
 from analyzers.execution.tree import Tree
 
 EVERYTHING = "everything:"
+SUITE = "suite:"  # Every test, with all that each one uses.
 DATA = "data:"  # For a test that may read files unseen: all but Python and prose.
 _PROSE = (".md", ".rst")
 _CONFIGURATION = frozenset(

@@ -18,7 +18,7 @@ from analyzers.mutation.model import Mutant, Status, Verdict
 from analyzers.source.text import splice
 from analyzers.toolchains.python.crew import Crew, is_clean
 from analyzers.toolchains.python.guesses import Guesses
-from analyzers.toolchains.python.inputs import EVERYTHING
+from analyzers.toolchains.python.inputs import EVERYTHING, SUITE
 from analyzers.toolchains.python.observations import CHANCY, SHARES, WIDE, Observations, Reach, Record
 from analyzers.toolchains.python.vetting import Trust, Vetting
 from analyzers.toolchains.python.worker import Limits, Message
@@ -91,12 +91,12 @@ class Inquest:
         previous = None
         for _ in range(_WHOLE_RUNS):
             answer = self._run(None, cold=True)
-            if is_clean(answer) and previous is None:
-                return Verdict(Status.SURVIVED, route="import", evidence=(EVERYTHING,))
+            evidence = (SUITE, *_evidence(answer))
             if is_clean(answer):
-                court.vetting.condemn(*previous)
-                return Verdict(Status.SURVIVED, route="import", evidence=(EVERYTHING,))
-            verdict = self._read(answer, cold=True)._replace(evidence=(EVERYTHING,))
+                if previous:
+                    court.vetting.condemn(*previous)
+                return Verdict(Status.SURVIVED, route="import", evidence=evidence)
+            verdict = self._read(answer, cold=True)._replace(evidence=evidence)
             culprit = court.seen.by_name.get(answer["culprit"])
             if culprit is None or CHANCY not in culprit.traits or (previous and previous[0] is culprit):
                 return verdict

@@ -115,6 +115,10 @@ class Observations:
         return [self.records[position] for position in sorted(positions)]
 
     @cached_property
+    def tokens(self) -> frozenset[str]:
+        return self.load.tokens.union(*(record.tokens for record in self.records))
+
+    @cached_property
     def _users(self) -> dict[str, list[Record]]:
         users = defaultdict(list)
         for record in self.records:

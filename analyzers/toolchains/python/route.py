@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Collection, Mapping
 
+from analyzers.cache import digest
 from analyzers.errors import Problem
 from analyzers.execution.bench import Bench
 from analyzers.mutation.model import Mutant, Status, Verdict
@@ -16,6 +17,7 @@ from analyzers.toolchains.python import explain
 from analyzers.toolchains.python.baseline import Baseline, Broken, Findings
 from analyzers.toolchains.python.crew import Crew
 from analyzers.toolchains.python.guesses import Guesses
+from analyzers.toolchains.python.inputs import SUITE
 from analyzers.toolchains.python.inquest import Court, Inquest
 from analyzers.toolchains.python.ledger import Ledger, Shelf
 from analyzers.toolchains.python.line_coverage import line_coverage, statements_of
@@ -61,6 +63,7 @@ class ForkRoute(Route):
             [ledger.records[name] for name in ledger.tests if name in ledger.records],
             ledger.outlines,
         )
+        ledger.inputs[SUITE] = digest("".join(record.stamp for record in seen.records).encode())
         seconds = findings.load.seconds + sum(record.seconds for record in seen.records)
         limits = self._vetting.limits = Limits(
             self._context.memory_limit, self._context.time_limit(seconds + _START_UP_SECONDS)
@@ -202,7 +205,7 @@ class ForkRoute(Route):
         seen = self._seen
         killed = verdict.status in (Status.KILLED, Status.TIMEOUT)
         tests = [seen.by_name[name] for name in verdict.tests] if killed else reach.affected
-        unexplained = set(verdict.evidence) - seen.load.tokens
+        unexplained = set(verdict.evidence) - (seen.tokens if SUITE in verdict.evidence else seen.load.tokens)
         for test in tests:
             if not unexplained:
                 break
