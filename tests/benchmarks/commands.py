@@ -24,7 +24,7 @@ SETTLE_SECONDS = 3
 
 
 def timed(project, *args):
-    """Seconds by the clock, seconds of CPU, and stdout."""
+    """Seconds by the clock, seconds of CPU (without the forked test runs), and stdout."""
     env = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
     cpu, start = cpu_of_children(), time.perf_counter()
     done = subprocess.run([UBTUI, *args], cwd=project.root, env=env, capture_output=True, text=True)
@@ -41,7 +41,7 @@ def report(label, runs):
     clock, cpu = ([run[column] for run in runs] for column in (0, 1))
     print(
         f"  {label:38} median {statistics.median(clock):6.3f} s   worst {max(clock):6.3f} s"
-        f"   CPU {statistics.median(cpu):6.3f} s",
+        f"   own CPU {statistics.median(cpu):6.3f} s",
         flush=True,
     )
 
@@ -71,7 +71,7 @@ def functions_to_edit(project):
         for unit in read_facts(path, (project.root / path).read_bytes()).units
         if (path, unit.line) in places and unit.body_lines and unit.body_lines[0] > unit.line
     ]
-    return units[:: max(1, len(units) // REPEATS)][:REPEATS]
+    return units[:: max(1, len(units) // (REPEATS + 1))][: REPEATS + 1]
 
 
 def edit(project, unit):
@@ -89,19 +89,18 @@ def measure(project):
     time.sleep(SETTLE_SECONDS)
     report("mutate, nothing changed", [timed(project, "mutate") for _ in range(REPEATS)])
 
-    after_edits = []
     # From the bottom up, so that each edit leaves the others' lines alone.
+    edit(project, units.pop())
+    timed(project, "check")  # The work that the app would have done.
+    measured = [timed(project, "check", "--changed") for _ in range(REPEATS)]
+    report("check --changed, already measured", measured)
+
+    after_edits = []
     for unit in reversed(units):
         project.commit()
         edit(project, unit)
         after_edits.append(timed(project, "check", "--changed"))
     report("check --changed, one function edited", after_edits)
-
-    # The whole check does the work that the app would.
-    timed(project, "check")
-    report(
-        "check --changed, already measured", [timed(project, "check", "--changed") for _ in range(REPEATS)]
-    )
 
 
 def main():

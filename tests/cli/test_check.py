@@ -5,6 +5,7 @@ import pytest
 from analyzers.mutation.model import Mutant, Status, Verdict
 from tests.cli.samples import CLASSIC, RISKY, TESTED, WEAK_TEST, WITH_A_SURVIVOR, copy_named, findings, gates
 from ubtui.gates.mutants import without_verdict
+from ubtui.workspace.selection import select
 from ubtui.workspace.view import FileResults, MutantResult, View
 
 
@@ -90,6 +91,22 @@ def test_a_changed_test_rechecks_what_it_used_to_kill_with_no_cache(project, tes
     if test:
         project.write({"test_civic.py": test})
     assert findings(project.json("check", "--changed")) == [(rule, "civic.py", "can_vote")]
+
+
+def test_an_edit_to_inline_tests_is_a_changed_test(project):
+    tests = "#[cfg(test)]\nmod tests {\n    #[test]\n    fn it() { assert!(super::adult(18)); }\n}\n"
+    project.write({"src/lib.rs": f"fn adult(age: u8) -> bool {{ age >= 18 }}\n\n{tests}"}).commit()
+    project.edit("src/lib.rs", ">= 18", "> 17")
+    assert select(project.root, changed=True).changed_tests == set()
+    project.edit("src/lib.rs", "adult(18)", "adult(30)")
+    assert select(project.root, changed=True).changed_tests == {"src/lib.rs"}
+
+
+def test_a_change_to_code_that_is_left_out_still_needs_passing_tests(project):
+    project.write({**TESTED, "ubtui.toml": 'exclude = ["made.py"]', "made.py": ""})
+    project.write({"test_made.py": "def test_made():\n    import made\n"}).commit()
+    project.write({"made.py": "raise ValueError\n"})
+    assert project.run("check", "--changed").returncode == 4
 
 
 def test_a_change_with_nothing_to_mutate_still_needs_passing_tests(project):

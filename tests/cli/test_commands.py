@@ -27,6 +27,7 @@ def names(document):
         ("check --gate style", "There is no gate 'style'"),
         ("dry --min-lines -1", "min_lines must be 0 or more"),
         ("mutate --scan --mutate-all", "cannot be used together"),
+        ("mutate test_civic.py", "tests are not mutated"),
         ("mutate --shard 3/2", "expected K/N"),
         ("mutate --timeout-factor 0", "timeout_factor must be above 0"),
         ("chekc", "'chekc' is neither a path nor a command"),

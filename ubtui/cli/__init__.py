@@ -9,6 +9,7 @@ from typing import NoReturn
 import click
 
 from analyzers.errors import UbtuiError, UsageError
+from analyzers.source.git import GitError
 from ubtui.gates.model import Exit
 
 # Each is a module of this package with a `command`, imported only when it is run. The first is the default.
@@ -76,6 +77,8 @@ def main() -> NoReturn:
     except click.ClickException as error:
         error.show()
         status = Exit.USAGE
+    except click.Abort:
+        status = Exit.USAGE
     except UbtuiError as error:
         status = _explain(error)
     except Exception:
@@ -94,7 +97,6 @@ def _stop(number: int, frame: object) -> NoReturn:
 
 
 def _explain(error: UbtuiError) -> int:
-    from analyzers.source.git import GitError
     from ubtui.cli.output import explain
 
     explain(error)

@@ -30,10 +30,16 @@ def enabled_gates(settings: Settings) -> list[Gate]:
 
 def run_gates(survey: Survey, baseline: Baseline | None = None) -> Iterator[tuple[GateResult, View]]:
     """Each gate's result as soon as it is known, with all that has been measured so far."""
-    request = Request()
-    for gate in enabled_gates(survey.settings):
-        request = Request._make(so_far or needed for so_far, needed in zip(request, gate.needs, strict=True))
-        yield run_gate(gate, survey, request, baseline)
+    gates = enabled_gates(survey.settings)
+    for done, gate in enumerate(gates, 1):
+        # A change has few mutants, so most of its time goes on starting the tests: do that once.
+        at_once = survey.selection.changes and gate.needs.coverage
+        yield run_gate(gate, survey, _needs_of(gates if at_once else gates[:done]), baseline)
+
+
+def _needs_of(gates: Sequence[Gate]) -> Request:
+    requests = [gate.needs for gate in gates]
+    return Request._make(max(values, key=bool) for values in zip(*requests, strict=True))
 
 
 def run_gate(

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cached_property
 from itertools import islice
 from typing import Self
 
 from analyzers.duplicates.model import Pair
-from analyzers.errors import Problem
+from analyzers.errors import Problem, UsageError
+from analyzers.languages import is_test
 from analyzers.mutation.model import Mutant
 from ubtui.workspace.request import Request
 from ubtui.workspace.selection import Selection
@@ -28,7 +30,7 @@ class Survey:
     ) -> None:
         self.settings = settings
         self.selection = selection
-        selected = None if selection.is_whole else selection.needs_file
+        selected = None if selection.is_whole else self._needs_file
         self.workspace = Workspace(settings, selected=selected, named=selection.named, on_view=on_view)
         self._units_in_question: set[tuple[str, str | None]] = set()
         self._left_some_out = False
@@ -54,6 +56,8 @@ class Survey:
 
     def measure(self, request: Request) -> View:
         """The selected functions, duplicates and mutants. A request's own `wanted` is taken as it is."""
+        for path in filter(is_test, self.selection.named if request.mutants else ()):
+            raise UsageError(f"{path} is a test, and tests are not mutated. Name the code that it tests.")
         by_change = self.selection.changes and not self.selection.lost_tests
         if by_change and request.mutants and request.wanted is None:
             request = request._replace(wanted=self._in_question, reached_by=self.selection.changed_tests)
@@ -68,6 +72,16 @@ class Survey:
     def pairs(self) -> list[Pair]:
         """Of the whole project, closest first, up to PAIR_LIMIT."""
         return list(islice(self.workspace.sources.pairs(), PAIR_LIMIT))
+
+    @cached_property
+    def _only_sources_changed(self) -> bool:
+        changed, sources = self.selection.changed_files, self.workspace.sources.facts
+        return bool(changed) and not self.selection.changed_tests and changed <= sources.keys()
+
+    def _needs_file(self, path: str) -> bool:
+        """A change to anything but a source file can break any test, and so concerns every file."""
+        unaffected = self._only_sources_changed and path not in self.selection.changed_files
+        return not unaffected and self.selection.names_file(path)
 
     def _in_question(self, mutant: Mutant) -> bool:
         if (mutant.file, mutant.function) in self._units_in_question:

@@ -6,17 +6,17 @@ import os
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from analyzers.errors import UsageError
-from analyzers.languages import is_test, language_of
+from analyzers.languages import is_test, language_of, rules_for
 from analyzers.source.discovery import is_within
+from analyzers.source.git import Changes, changes, file_at
 
 if TYPE_CHECKING:
     from analyzers.duplicates.model import Form
-    from analyzers.source.git import Changes
     from analyzers.source.model import Unit
 
 _OWN_FILES = (".metrics/", "ubtui-baseline.json", "ubtui-triage.toml")
@@ -35,17 +35,11 @@ class Selection:
     # Names that the changed tests mention less than they did, so may no longer reach.
     dropped_names: frozenset[str] = frozenset()
     lost_tests: bool = False  # A test file is gone, and nothing says what it used to kill.
-    only_sources_changed: bool = field(default=False, repr=False)
+    changed_files: frozenset[str] = frozenset()  # Deleted ones too, but none of ubtui's own.
 
     @property
     def is_whole(self) -> bool:
         return not (self.paths or self.filters or self.changes)
-
-    def needs_file(self, path: str) -> bool:
-        """Whether to measure a file. A change to tests or data can affect any of them."""
-        if self.changes and self.only_sources_changed and path not in self.changes.lines:
-            return False
-        return self.names_file(path)
 
     def names_file(self, path: str) -> bool:
         under_path = not self.paths or any(is_within(path, folder) for folder in self.paths)
@@ -92,38 +86,51 @@ def select(
             raise UsageError(f"The source root {folder} does not exist.")
     paths = tuple(_relative(root, name) for name in (*source_roots, *arguments) if (root / name).exists())
     filters = tuple(name for name in arguments if not (root / name).exists())
-    named = frozenset(path for path in paths if (root / path).is_file())
-    if not (changed or base):
-        return Selection(paths, filters, named)
+    if changed or base:
+        return _by_change(Selection(paths, filters), root, base)
+    return Selection(paths, filters, frozenset(path for path in paths if (root / path).is_file()))
 
-    from analyzers.source.git import changes
 
+def _by_change(selection: Selection, root: Path, base: str | None) -> Selection:
     found = changes(root, base)
-    tests = frozenset(filter(_is_test_code, found.lines))
-    inputs = {path for path in (*found.lines, *found.deleted) if not path.startswith(_OWN_FILES)}
-    sources = {path for path in found.lines if language_of(path)} - tests
-    return Selection(
-        paths,
-        filters,
+    tests = frozenset(path for path in found.lines if _changes_tests(root, found, path))
+    return replace(
+        selection,
         changes=found,
         changed_tests=tests,
         dropped_names=frozenset(name for path in tests for name in _dropped_names(root, found, path)),
-        lost_tests=any(map(_is_test_code, found.deleted)),
-        only_sources_changed=bool(sources) and sources == inputs,
+        lost_tests=any(map(is_test, filter(language_of, found.deleted))),
+        changed_files=frozenset(p for p in (*found.lines, *found.deleted) if not p.startswith(_OWN_FILES)),
     )
 
 
-def _is_test_code(path: str) -> bool:
-    return language_of(path) is not None and is_test(path)
+def _changes_tests(root: Path, found: Changes, path: str) -> bool:
+    rules = rules_for(path)
+    if is_test(path):
+        # An untracked file that is not code is more likely the tests' litter than their data.
+        return rules is not None or found.lines[path] is not None
+    if not (rules and rules.files.inline_tests):
+        return False
+    # All from the first inline test on is taken for tests. A file that had none has lost none.
+    before, now = (
+        re.search(rules.files.inline_tests.encode(), text) for text in _versions(root, found, path)
+    )
+    return before is not None and (
+        now is None or now.string[now.start() :] != before.string[before.start() :]
+    )
 
 
-def _dropped_names(root: Path, changes: Changes, path: str) -> Collection[str]:
-    from analyzers.source.git import file_at
+def _dropped_names(root: Path, found: Changes, path: str) -> Collection[str]:
+    before, now = _versions(root, found, path)
+    return Counter(_names(before)) - Counter(_names(now))
 
-    if changes.revision is None or changes.lines[path] is None or not (root / path).is_file():
-        return ()
-    before = file_at(root, changes.revision, changes.former_names.get(path, path)) or b""
-    return Counter(_names(before)) - Counter(_names((root / path).read_bytes()))
+
+def _versions(root: Path, found: Changes, path: str) -> tuple[bytes, bytes]:
+    """A changed file's bytes, before and now. Both are empty for a new file."""
+    if found.revision is None or found.lines[path] is None or not (root / path).is_file():
+        return b"", b""
+    before = file_at(root, found.revision, found.former_names.get(path, path))
+    return before or b"", (root / path).read_bytes()
 
 
 def _names(code: bytes) -> list[str]:
