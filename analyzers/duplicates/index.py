@@ -9,9 +9,14 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from heapq import merge
+from itertools import islice
 
 from analyzers.duplicates.model import Form, Group, Pair
 from analyzers.duplicates.similarity import SimilarityIndex
+from analyzers.errors import Problem
+
+# Thousands of near copies of one function make millions of pairs. Past this many, each gets only one.
+LINK_LIMIT = 250_000
 
 
 def _place(form: Form) -> tuple[str, str, int]:
@@ -32,6 +37,8 @@ class DuplicateIndex:
         self._group_of: dict[str, Group] = {}  # By shape.
         self._groups: dict[tuple[object, ...], Group] = {}  # By the order of their closest pair.
         self._touched: set[str] = set()  # Shapes whose group is out of date.
+        self._link_count = 0
+        self._cut_short: dict[str, str] = {}  # Shapes that came after LINK_LIMIT, each with a file.
 
     def update(self, files: Mapping[str, Iterable[tuple[Form, bytes]]]) -> None:
         """Replace the forms of these files. A file that is gone has none."""
@@ -44,6 +51,17 @@ class DuplicateIndex:
         for form in old:
             if self._by_shape.get(form.shape) == set():
                 self._forget(form)
+
+    @property
+    def problems(self) -> list[Problem]:
+        if not self._cut_short:
+            return []
+        file = min(self._cut_short.values())
+        message = (
+            f"There are over {LINK_LIMIT:,} pairs of near copies, so not all are listed. "
+            f"Add repetitive code such as {file} to `exclude`, or raise the threshold."
+        )
+        return [Problem("duplicates", message, blocking=False)]
 
     def groups(self) -> tuple[Group, ...]:
         """Closest first."""
@@ -83,7 +101,12 @@ class DuplicateIndex:
             self._by_shape[shape].add(form)
             return form
         self._by_shape[shape] = {form}
-        for other, score in self._similar[form.language].add(shape, prints).items():
+        matches = self._similar[form.language].add(shape, prints)
+        is_full = self._link_count >= LINK_LIMIT
+        for other, score in islice(matches, 1 if is_full else None):
+            if is_full:
+                self._cut_short[shape] = form.file
+            self._link_count += 1
             self._touch(other)
             self._links.setdefault(shape, {})[other] = self._links.setdefault(other, {})[shape] = score
         return form
@@ -91,8 +114,10 @@ class DuplicateIndex:
     def _forget(self, form: Form) -> None:
         del self._by_shape[form.shape]
         self._touched.discard(form.shape)
+        self._cut_short.pop(form.shape, None)
         self._similar[form.language].remove(form.shape)
         for other in self._links.pop(form.shape, ()):
+            self._link_count -= 1
             self._touched.add(other)
             del self._links[other][form.shape]
 

@@ -7,7 +7,8 @@ subtrees are rare, and the order never changes, so sets can come and go one at a
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import chain, filterfalse, islice
 
 _SLACK = 1e-9  # Rounding may let a pair through to the exact test, but never keep one from it.
 
@@ -22,21 +23,21 @@ class SimilarityIndex:
         # For the others: each shape, by its size and by how much of it is left from that fingerprint on.
         self._crowds: dict[int, dict[tuple[int, int], list[str]]] = {}
 
-    def add(self, shape: str, prints: bytes) -> dict[str, float]:
-        """Returns each shape already here that scores at least the threshold, with its score."""
+    def add(self, shape: str, prints: bytes) -> Iterator[tuple[str, float]]:
+        """Returns each shape already here that reaches the threshold, scored as it is asked for."""
         size, prefix = len(prints) // 8, self._prefix(prints)
-        candidates: set[str] = set() if self._threshold > 0 else set(self._prints)
+        candidates: list[Iterable[str]] = [] if self._threshold > 0 else [list(self._prints)]
         for fingerprint in self._holders.keys() & prefix:
             crowd = self._crowd(fingerprint)
             left = size - prefix.index(fingerprint)
             # Where two sets first meet, what is left of each must be enough to reach the threshold.
             for (other_size, other_left), shapes in crowd.items():
                 if left >= self._share * (size + other_size) <= other_left:
-                    candidates.update(shapes)
+                    candidates.append(islice(shapes, len(shapes)))
             crowd.setdefault((size, left), []).append(shape)
         self._holders.update(dict.fromkeys(prefix, shape))
         self._prints[shape] = prints
-        return self._scores(prints, candidates) if candidates else {}
+        return self._scores(prints, chain.from_iterable(candidates)) if candidates else iter(())
 
     def remove(self, shape: str) -> None:
         prints = self._prints.pop(shape)
@@ -58,15 +59,15 @@ class SimilarityIndex:
             self._crowds[fingerprint] = {(size, size - self._prefix(prints).index(fingerprint)): [holder]}
         return self._crowds[fingerprint]
 
-    def _scores(self, prints: bytes, candidates: Iterable[str]) -> dict[str, float]:
+    def _scores(self, prints: bytes, candidates: Iterable[str]) -> Iterator[tuple[str, float]]:
         own = frozenset(memoryview(prints).cast("Q"))
-        scores = {}
-        for shape in candidates:
+        seen: set[str] = set()
+        for shape in filterfalse(seen.__contains__, candidates):
+            seen.add(shape)
             other = memoryview(self._prints[shape]).cast("Q")
             shared = len(own.intersection(other))
             if (score := shared / (len(own) + len(other) - shared)) >= self._threshold:
-                scores[shape] = score
-        return scores
+                yield shape, score
 
     def _prefix(self, prints: bytes) -> list[int]:
         numbers = memoryview(prints).cast("Q")

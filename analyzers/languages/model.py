@@ -30,6 +30,7 @@ class Files(NamedTuple):
     tests: str  # A pattern to search for in the root-relative path.
     manifests: frozenset[str]  # File names that mark the top folder of a project.
     tooling: str = "(?!)"  # A pattern for the names of build scripts and settings in such a folder.
+    inline_tests: str = ""  # A pattern for where tests begin in the text of a source file.
     not_code: tuple[str, ...] = ()  # Endings of files that hold nothing to run.
     emitted: tuple[str, ...] = ()  # Extensions that compilers and minifiers write too.
     package_marker: str | None = None  # A file that makes its folder importable.

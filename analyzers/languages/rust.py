@@ -159,6 +159,7 @@ LANGUAGE = Language(
     Files(
         grammars={".rs": "rust"},
         tests=r"(^|/)tests?/|(^|/)(tests?|[^/]*_tests?)\.rs$",
+        inline_tests=rf"{_ONLY_IN_TESTS}|\bmod tests\b",
         manifests=kinds("Cargo.toml"),
         tooling=r"build\.rs",
     ),

@@ -19,7 +19,7 @@ _FOREIGN = kinds(
 _ENVIRONMENT_MARKERS = kinds("pyvenv.cfg conda-meta CACHEDIR.TAG")
 # Real packages have these names too, so they count only at the top of a project, and by their content.
 _OUTPUT = kinds("build out target dist coverage htmlcov")
-_ASIDE = kinds("doc docs example examples bench benches benchmark benchmarks")
+_ASIDE = kinds("doc docs example examples bench benches benchmark benchmarks fuzz")
 _MANIFESTS = frozenset(name for language in LANGUAGES.values() for name in language.files.manifests)
 _PACKAGE_MARKERS = frozenset(filter(None, (language.files.package_marker for language in LANGUAGES.values())))
 _RULE_FILES = _MANIFESTS | _ENVIRONMENT_MARKERS | {".gitignore"}

@@ -14,6 +14,7 @@ def found(project, paths, **settings):
 def test_only_the_product_is_found(project):
     others = """
         setup.py noxfile.py docs/conf.py examples/demo.py tests/helper.py shop/test_cart.py README.md
+        fuzz/Cargo.toml fuzz/parse.rs benches/parse.rs
         env/pyvenv.cfg env/lib/six.py .tox/a.py .ubtui/a.py node_modules/a/index.js shop/_vendor/six.py
         build/lib/shop/cart.py web/package.json web/dist/index.js web/vite.config.ts web/.eslintrc.js
         web/coverage/prettify.js web/types.d.ts Cargo.toml build.rs target/debug/build/out.rs

@@ -183,3 +183,15 @@ def test_thousands_of_copies_are_one_group_and_their_pairs_come_lazily():
     [group] = index.groups()
     assert (len(group.forms), group.score) == (20_000, 1.0)
     assert [pair.right.file for pair in islice(index.pairs(), 2)] == ["00001", "00002"]
+
+
+def test_past_the_limit_near_copies_are_still_one_group_and_a_notice_says_so(monkeypatch):
+    monkeypatch.setattr("analyzers.duplicates.index.LINK_LIMIT", 45)
+    index = DuplicateIndex(0.8)
+    index.update({"few": [entry("few", number, [*range(30), 100 + number]) for number in range(10)]})
+    assert (len(list(index.pairs())), index.problems) == (45, [])
+    index.update({"many": [entry("many", number, [*range(30), 200 + number]) for number in range(500)]})
+    assert [len(group.forms) for group in index.groups()] == [510]
+    assert len(list(index.pairs())) == 545 and "such as many" in index.problems[0].message
+    index.update({"many": []})
+    assert (len(list(index.pairs())), index.problems) == (45, [])

@@ -72,7 +72,8 @@ class Sources:
             Problem("source", f"The folder {folder or '.'} cannot be read ({cause}).", folder)
             for folder, cause in sorted(self._discovery.unreadable.items())
         ]
-        return (*folders, *(self._problems[path] for path in sorted(self._problems)), *self._outrun.values())
+        files = [self._problems[path] for path in sorted(self._problems)]
+        return (*folders, *files, *self._outrun.values(), *self._index.problems)
 
     @_without_collection()
     def refresh(self, paths: Collection[str] | None = None) -> set[str]:
@@ -216,7 +217,7 @@ class Sources:
         self._index.update(
             {
                 path: self._facts[path].forms(*limits) if path in self._facts else ()
-                for path in self._unindexed
+                for path in sorted(self._unindexed)
             }
         )
         self._unindexed.clear()
