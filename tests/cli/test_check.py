@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 
 import pytest
 
@@ -47,6 +49,21 @@ def test_what_was_not_measured_is_never_green(project, files, args, cause):
     assert (done.returncode, document["passed"]) == (4, False)
     assert "unmeasured" in gates(document).values()
     assert cause in json.dumps(document["problems"])
+
+
+def test_without_git_installed_only_changed_is_refused(project):
+    project.write(TESTED).commit()
+    no_git = {"PATH": str(project.root)}
+    assert project.run("check", "--gate", "duplicates", env=no_git).returncode == 0
+    done = project.run("check", "--changed", env=no_git)
+    assert (done.returncode, "Git is not installed" in done.stderr) == (4, True)
+
+
+def test_a_crash_is_not_a_pass_nor_a_usage_error(project):
+    crash = "from ubtui.gates import run; run.conclude = None; from ubtui.cli import main; main()"
+    command = [sys.executable, "-c", crash, "check", "--gate", "duplicates"]
+    done = subprocess.run(command, cwd=project.write(TESTED).root, capture_output=True, text=True)
+    assert (done.returncode, "TypeError" in done.stderr) == (4, True)
 
 
 def test_a_run_of_timeouts_or_with_verdicts_missing_is_not_a_measurement():

@@ -19,6 +19,7 @@ from ubtui.reports.documents import check_document
 from ubtui.reports.figures import count
 from ubtui.reports.metrics import refresh_metrics
 from ubtui.reports.tables import closing_lines, gate_lines
+from ubtui.reports.text import printable
 from ubtui.workspace.settings import Settings
 from ubtui.workspace.view import View
 
@@ -47,7 +48,8 @@ def command(**options: Any) -> int:
     output.publish(_report(settings, view, results), options, shown=options["format"] == "text")
     if options["format"] == "text":
         output.show(closing_lines(results))
-    output.warn(_hints(survey, baseline, results))
+    output.warn(_empty_change(survey, options["base"]))
+    output.warn(_room_to_tighten(survey, baseline, results))
     return exit_status(results)
 
 
@@ -77,10 +79,13 @@ def _report(settings: Settings, view: View, results: Sequence[GateResult]) -> Re
     return Report(settings, view, results, text, lambda: check_document(results, view))
 
 
-def _hints(survey: Survey, baseline: Baseline, results: Sequence[GateResult]) -> Iterator[str]:
-    changes = survey.selection.changes
-    if changes and not (changes.lines or changes.deleted):
-        yield "Nothing has changed. To check the commits of a branch, use --base REV."
+def _empty_change(survey: Survey, base: str | None) -> Iterator[str]:
+    if survey.selection.changes and not survey.selection.changed_files:
+        advice = "" if base else " To check the commits of a branch, use --base REV."
+        yield f"Nothing has changed since {printable(base or 'HEAD')}.{advice}"
+
+
+def _room_to_tighten(survey: Survey, baseline: Baseline, results: Sequence[GateResult]) -> Iterator[str]:
     passed = {result.name: result.accepted for result in results if result.status == "passed"}
     fixed = sum(entry.gate in passed for entry in baseline.entries) - sum(passed.values())
     if survey.selection.is_whole and fixed > 0:

@@ -63,14 +63,25 @@ coverage = together(
     click.option("--coverage-command", metavar="CMD", help="A shell command that writes coverage reports."),
 )
 mutation = together(
-    click.option("--operators", type=click.Choice(get_args(OperatorSet)), help="[default: standard]"),
+    click.option(
+        "--operators",
+        type=click.Choice(get_args(OperatorSet)),
+        help="The set of mutations. [default: standard]",
+    ),
     click.option(
         "--route",
         type=click.Choice(["fast", "plain"]),
         help="plain edits a copy and runs the whole suite for each mutant. [default: fast]",
     ),
-    click.option("--max-workers", type=int, metavar="N", help="[default: one per core]"),
-    click.option("--timeout-factor", type=float, metavar="X", help="Times the unmutated run. [default: 10]"),
+    click.option(
+        "--max-workers", type=int, metavar="N", help="Mutants that run at once. [default: one per core]"
+    ),
+    click.option(
+        "--timeout-factor",
+        type=float,
+        metavar="X",
+        help="A mutant may take X times the unmutated run. [default: 10]",
+    ),
 )
 measuring = together(project, tests, coverage, mutation)
 

@@ -78,4 +78,6 @@ def _lines(lines: Sequence[int]) -> str:
     return f"line{'s' * (len(lines) > 1)} {listed}"
 
 
-GATE = Gate("crap", Request(coverage=True), over_the_limit, _summary, without_coverage)
+GATE = Gate(
+    "crap", Request(coverage=True), over_the_limit, _summary, without_coverage, does_without=("mutation",)
+)
