@@ -23,9 +23,8 @@ from ubtui.workspace.view import FileResults, MutantResult, SuiteState, SuiteSta
 class FedEngine(Engine):
     """Passes on the test's views, and notes what the app asks for."""
 
-    idle_word = "watching"
+    is_saved = False
     keeps_history = True
-    first_pane = "crap"
 
     def __init__(self, first):
         super().__init__(first)
@@ -49,7 +48,7 @@ class FedEngine(Engine):
 class Driver:
     def __init__(self, project, first, settings):
         self._skipped = 0.0
-        self.engine = FedEngine(first)
+        self.engine = Engine(first) if settings.pop("saved", False) else FedEngine(first)
         self.session = Session(Settings(project.root, **settings), lambda: self._skipped)
         self.app = Ubtui(self.session, self.engine)
         self.pilot = None

@@ -2,6 +2,7 @@
 
 import io
 import tempfile
+import textwrap
 
 from rich.console import Console
 from rich.terminal_theme import MONOKAI
@@ -11,7 +12,8 @@ from tests.support import REPOSITORY, Project
 from tests.tui.terminal import Terminal
 from ubtui.demo import scratch_copy
 
-SIZE = (124, 27)
+SIZE = (124, 25)
+REORDER_CHECK = '{"tea": 0})\n        self.assertEqual(stock.to_reorder, {"tea"})'
 # Rich's own frame fetches a font from the web.
 FRAME = """\
 <svg viewBox="0 0 {terminal_width} {terminal_height}" xmlns="http://www.w3.org/2000/svg" xml:space="preserve">
@@ -33,18 +35,26 @@ def as_svg(captured, width):
     return console.export_svg(theme=MONOKAI, code_format=FRAME, font_aspect_ratio=0.602, unique_id="ubtui")
 
 
+def split_without_testing(project):
+    text = (project.root / "shop/shipping.py").read_text()
+    branches = text[text.index("        if country in") : text.index("    if parcel.grams")]
+    helper = textwrap.indent(textwrap.dedent(branches).replace("cost +=", "return"), "    ")
+    text = text.replace(branches, "        cost += abroad(country, express)\n")
+    project.write({"shop/shipping.py": f"{text}\n\ndef abroad(country, express):\n{helper}"})
+
+
 def main():
     with tempfile.TemporaryDirectory() as home, scratch_copy() as root:
         env = dict.fromkeys(("XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME"), home)
         with Terminal(root, SIZE, env) as terminal:
             terminal.start()
             terminal.wait_for("survived", "watching")
-            test = 'self.assertEqual(shipping_cost(Parcel(3000, True), "north", True), 3480)'
-            Project(root).edit("tests/test_shipping.py", "False), 490)", f"False), 490)\n        {test}")
-            terminal.wait_for("by coverage")
-            terminal.wait_for("watching", without=["killed", "by coverage"])
+            Project(root).edit("tests/test_stock.py", '{"tea": 0})', REORDER_CHECK)
+            terminal.wait_for("▁▇", "watching", without=["killed"])
+            split_without_testing(Project(root))
+            terminal.wait_for("by splitting")
             terminal.press("3", "g")
-            terminal.wait_for("equivalent")
+            terminal.wait_for("equivalent", "by splitting", "watching", "▇▁", without=["~s", "~u"])
             svg = as_svg(terminal.screen("-e", "-N"), SIZE[0])
     (REPOSITORY / "docs/screenshot.svg").write_text(svg)
 

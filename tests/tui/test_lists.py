@@ -112,6 +112,17 @@ async def test_changed_only_follows_git(project):
         await ui.press("c")
         assert ["a.py:2" in row for row in ui.rows("mutants")] == [True]
         assert "main*" in ui.box("header")
+        project.commit()
+        await ui.until(lambda: "None in the changed lines" in ui.box("mutants"))
+        assert "main*" not in ui.box("header")
+
+
+async def test_saved_results_claim_nothing_that_they_do_not_hold(project):
+    async with running(project, view(survivors("a.py", [1, 2])), saved=True) as ui:
+        assert not any(word in ui.text() for word in ("CRAP", "uplicates", "%"))
+        await ui.press("d", "r")
+        assert len(ui.rows("mutants")) == 1
+        assert "nothing is being measured" in ui.box("status")
 
 
 async def test_failing_tests_show_their_output_and_offer_to_carry_on(project):

@@ -84,7 +84,7 @@ async def test_a_commit_gives_complexity_and_once_measured_coverage_too(project)
     async with running(project, split(project)) as ui:
         await ui.press("j", "b", *"main", "enter")
         assert "Since main: 9.8 to 2.1 by splitting; coverage unchanged" in ui.prose()
-        assert "worst CRAP 12.0 █▁█" in ui.box("header")
+        assert "worst CRAP 12.0 ▇▁▇" in ui.box("header")
 
 
 @pytest.mark.parametrize(

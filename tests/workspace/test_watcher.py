@@ -1,5 +1,6 @@
 import contextlib
 import shutil
+import sys
 import threading
 from types import SimpleNamespace
 
@@ -95,6 +96,15 @@ def test_reading_files_and_editor_scratch_files_cause_no_hint(project, poll):
     with watching(project, poll=poll) as seen:
         (project.root / "a.py").read_text()
         project.write({".a.py.swp": "x", "__pycache__/a.pyc": "x", ".ubtui/cache.sqlite": "x"})
+        assert hints_after(project, seen) == set()
+
+
+@pytest.mark.skipif(sys.platform == "darwin", reason="macOS allows no such name")
+def test_a_name_that_is_not_utf8_does_not_end_the_watch(project):
+    with watching(project) as seen:
+        project.write({"caf\udce9/a.py": ""})
+        wait_until(lambda: "caf\udce9/a.py" in seen.hints and seen.problems)
+    with watching(project) as seen:
         assert hints_after(project, seen) == set()
 
 

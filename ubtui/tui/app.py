@@ -23,11 +23,9 @@ class Ubtui(App[None], inherit_bindings=False):
         super().__init__(ansi_color=True if "NO_COLOR" in os.environ else None)
         palette, problems = starting_palette(session.settings.theme)
         session.own_problems += problems
-        session.idle_word = engine.idle_word
-        state = State(session)
-        state.current = state.listing(engine.first_pane)
+        session.is_saved = engine.is_saved
         self.animation_level = "none"
-        self.dashboard = Dashboard(state, engine, palette)
+        self.dashboard = Dashboard(State(session), engine, palette)
         palette.install(self)
 
     def get_default_screen(self) -> Screen[None]:

@@ -90,8 +90,8 @@ def _title(state: State, listing: Listing[Any], width: int, alone: bool) -> Line
 
 
 def _narrowing(state: State, listing: Listing[Any]) -> Line:
-    function = state.session.function if listing.pane.narrows_to_function else None
-    words = ([f"in {function.key}"] if function else []) + ([f"/{listing.filter}"] if listing.filter else [])
+    within = state.session.within if listing.pane.narrows_to_function else None
+    words = ([f"in {within.function}"] if within else []) + ([f"/{listing.filter}"] if listing.filter else [])
     count = f"  {len(listing.shown):,} of {listing.pane.tally.total():,}"
     return [(" ".join(words), "warn"), (count, "muted")] if words else []
 
@@ -109,8 +109,8 @@ def _why_empty(state: State, listing: Listing[Any]) -> str:
         return ""
     if listing.filter:
         return f"Nothing matches. {session.keys.name('back')} clears the filter."
-    if session.function and listing.pane.narrows_to_function:
-        return f"None in {session.function.key}."
+    if session.within and listing.pane.narrows_to_function:
+        return f"None in {session.within.function}."
     if session.changed_only:
         return f"None in the changed lines. {session.keys.name('changed')} shows the rest."
     accepted = listing.pane.tally["accepted"]

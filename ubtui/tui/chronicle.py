@@ -1,6 +1,8 @@
 """The slow errands behind the header and the changed-only list: git and the history file."""
 
+import os
 from collections.abc import Callable
+from pathlib import Path
 from typing import NamedTuple
 
 from analyzers.errors import MeasureError, Problem
@@ -18,6 +20,15 @@ class _Facts(NamedTuple):
     changed: ChangedLines | None
 
 
+def _head_log(root: Path) -> Path:
+    """The file to which git adds a line for each commit, checkout and reset."""
+    top = next((folder for folder in (root, *root.parents) if os.path.exists(folder / ".git")), root)
+    try:
+        return top / os.fsdecode((top / ".git").read_bytes()).removeprefix("gitdir:").strip() / "logs/HEAD"
+    except OSError:  # It is a file only in a linked work tree or a submodule.
+        return top / ".git/logs/HEAD"
+
+
 class Chronicle:
     def __init__(self, state: State, run: Callable[[Errand], None], *, keeps_history: bool) -> None:
         self._state = state
@@ -26,6 +37,8 @@ class Chronicle:
         self._history = History(state.session.settings.root) if keeps_history else None
         self._rested_at: View | None = None
         self._digests: dict[str, str] = {}
+        self._head_log = _head_log(state.session.settings.root)
+        self._head_moves = self._count_head_moves()
 
     def start(self) -> None:
         self._run(self._load_trends)
@@ -43,6 +56,17 @@ class Chronicle:
             self.ask_git(view if is_current else None)
         elif self._session.changed is not None:
             self._follow_saves(view)
+
+    def notice_commit(self) -> None:
+        if (moves := self._count_head_moves()) != self._head_moves:
+            self._head_moves, self._rested_at, self._digests = moves, None, {}
+            self.follow()
+
+    def _count_head_moves(self) -> int:
+        try:
+            return self._head_log.stat().st_size
+        except OSError:
+            return 0
 
     def _follow_saves(self, view: View) -> None:
         digests = {path: file.digest for path, file in view.files.items()}

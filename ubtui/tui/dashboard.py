@@ -62,7 +62,7 @@ class Dashboard(Screen[None], inherit_bindings=False):
         self._page: Hashable = None
         self._followed: dict[str, Hashable] = {}
         self._alarm: Timer | None = None
-        self._theme_watch: Timer | None = None
+        self._theme_edited_at = edited_at(palette.name)
         self._drawn_at = 0.0
 
     def compose(self) -> ComposeResult:
@@ -86,27 +86,21 @@ class Dashboard(Screen[None], inherit_bindings=False):
         """Start measuring. Called once the first frame is on its way."""
         self.engine.start(self._receive)
         self.chronicle.start()
-        self._watch_theme_file(edited_at(self.palette.name))
+        self.set_interval(1, self._look_around)
 
     def choose_theme(self, name: str) -> None:
         self.palette = load_palette(name)
         self.palette.install(self.app)
         remember(name)
         self.state.session.say([(f"Theme: {name}", "")], seconds=2)
-        self._watch_theme_file(edited_at(name))
+        self._theme_edited_at = edited_at(name)
 
-    def _watch_theme_file(self, seen: float | None) -> None:
-        """A user's own theme is reloaded when they save it."""
-        name = self.palette.name
-
-        def look() -> None:
-            if edited_at(name) != seen:
-                self._watch_theme_file(edited_at(name))
-                self.attempt(lambda: self.choose_theme(name))
-
-        if self._theme_watch:
-            self._theme_watch.stop()
-        self._theme_watch = self.set_interval(1, look) if seen else None
+    def _look_around(self) -> None:
+        """For the two things that change with no file of the project changing: git's HEAD and the theme."""
+        self.chronicle.notice_commit()
+        if (edited := edited_at(self.palette.name)) != self._theme_edited_at:
+            self._theme_edited_at = edited
+            self.attempt(lambda: self.choose_theme(self.palette.name))
 
     def run_errand(self, errand: Errand) -> None:
         self._errands.submit(errand).add_done_callback(lambda done: self.post_message(ErrandFinished(done)))
@@ -252,7 +246,7 @@ class Dashboard(Screen[None], inherit_bindings=False):
 
     def _hints(self) -> list[str]:
         state = self.state
-        first = ["back"] if state.reading or state.session.function or state.current.filter else []
+        first = ["back"] if state.reading or state.session.within or state.current.filter else []
         if failing_suites(state.session):
             first += ["skip_failing"] if state.sheet else ["status", "skip_failing"]
         if state.sheet:

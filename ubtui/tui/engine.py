@@ -16,9 +16,8 @@ if TYPE_CHECKING:
 class Engine:
     """Shows one view and measures nothing."""
 
-    idle_word = "saved results"
+    is_saved = True
     keeps_history = False
-    first_pane = "mutants"  # Saved results hold nothing else.
 
     def __init__(self, view: View) -> None:
         self._view = view
@@ -49,8 +48,7 @@ class Engine:
 
 
 class LiveEngine(Engine):
-    idle_word = "watching"
-    first_pane = "crap"
+    is_saved = False
 
     def __init__(self, settings: Settings, selected: Callable[[str], bool] | None) -> None:
         self._settings = settings

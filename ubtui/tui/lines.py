@@ -12,7 +12,7 @@ from rich.cells import cell_len, chop_cells, set_cell_size
 Span = tuple[str, str]  # Text, and the theme's roles for it: "bad bold". Later roles win.
 Line = list[Span]
 
-_SPARKS = "▁▂▃▄▅▆▇█"
+_SPARKS = "▁▂▃▄▅▆▇"
 _WORD = re.compile(r"\s*\S+|\s+")
 _ESCAPE_SEQUENCE = re.compile(r"\x1b\[[0-9;?]*[a-zA-Z]")
 
@@ -65,6 +65,13 @@ def shorten_path(path: str, width: int) -> str:
     if cell_len(path) <= width:
         return path
     return "…" + set_cell_size(path[::-1], width - 1)[::-1] if width > 1 else ""
+
+
+def path_tail(path: str, width: int) -> str:
+    """As many whole folders as fit."""
+    while cell_len(path) > width and "/" in path:
+        path = path.partition("/")[2]
+    return shorten_path(path, width)
 
 
 def fold(line: Line, width: int) -> list[Line]:

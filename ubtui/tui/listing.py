@@ -187,8 +187,8 @@ class Listing(Generic[T]):
 
     def _is_wanted(self, finding: T) -> bool:
         pane, session = self.pane, self.pane.session
-        if session.function and pane.narrows_to_function:
-            wanted = (session.function.file, session.function.key)
+        if session.within and pane.narrows_to_function:
+            wanted = (session.within.file, session.within.function)
             listed = any((spot.file, spot.function) == wanted for spot in pane.spots(finding))
         else:
             listed = session.show_all or pane.is_listed(finding)

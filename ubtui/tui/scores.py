@@ -28,9 +28,10 @@ def percent(value: float) -> str:
 
 
 def difference(before: Score, now: Risk) -> float | None:
+    """Of the scores as they are shown, so that the figures add up."""
     if before.coverage is None or now.crap is None:
         return None
-    return round(now.crap - crap_score(before.complexity, before.coverage), 1)
+    return round(round(now.crap, 1) - round(crap_score(before.complexity, before.coverage), 1), 1)
 
 
 def explain(move: Move, limit: float) -> Line:

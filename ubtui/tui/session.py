@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from analyzers.errors import Problem, UbtuiError
-from analyzers.source.model import Unit
 from ubtui.tui.baseline import Baseline, ChangedLines
 from ubtui.tui.code import Source, Sources
 from ubtui.tui.keys import Keymap
@@ -32,6 +31,7 @@ class Spot(NamedTuple):
 class News(NamedTuple):
     line: Line
     until: float
+    minor: bool
 
 
 class Session:
@@ -47,12 +47,16 @@ class Session:
         self.changed: ChangedLines | None = None  # Against git; known only while something needs it.
         self.changed_only = False
         self.show_all = False
-        self.function: Unit | None = None  # Narrows the panes to one function.
+        self.within: Spot | None = None  # Narrows the panes to the function around it.
         self.branch: str | None = None
         self.trends: dict[str, list[float]] = {}
         self.own_problems: list[Problem] = []
         self.news: News | None = None
-        self.idle_word = ""
+        self.is_saved = False  # The results are from CI, and nothing is being measured.
+
+    @property
+    def idle_word(self) -> str:
+        return "saved results" if self.is_saved else "watching"
 
     @property
     def problems(self) -> list[Problem]:
@@ -60,8 +64,10 @@ class Session:
         every = dict.fromkeys([*self.own_problems, *self.triage.problems, *self.view.problems])
         return sorted(every, key=lambda problem: not problem.blocking)
 
-    def say(self, line: Line, seconds: float = 5) -> None:
-        self.news = News(line, self.clock() + seconds)
+    def say(self, line: Line, seconds: float = 5, *, minor: bool = False) -> None:
+        """Minor news gives way to any other that is still showing."""
+        if not minor or self.news is None or self.news.minor:
+            self.news = News(line, self.clock() + seconds, minor)
 
     def source(self, path: str, language: str = "") -> Source | None:
         file = self.view.files.get(path)

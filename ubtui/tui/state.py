@@ -17,7 +17,8 @@ Sheet = Literal["help", "status"]
 class State:
     def __init__(self, session: Session) -> None:
         self.session = session
-        self.listings: list[Listing[Any]] = [Listing(pane(session)) for pane in PANES]
+        panes = [pane for pane in PANES if pane.in_saved_results or not session.is_saved]
+        self.listings: list[Listing[Any]] = [Listing(pane(session)) for pane in panes]
         self.current = self.listings[0]
         self.in_detail = False
         self.zoomed = False

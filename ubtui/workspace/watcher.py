@@ -32,6 +32,9 @@ _SILENT_FILE_SYSTEMS = frozenset(
     {"9p", "drvfs", "vboxsf", "prl_fs", "nfs", "nfs4", "cifs", "smb3", "smbfs", "fuse.sshfs", "fuse.grpcfuse"}
 )
 
+# The limit on watches, trouble within the library, and a name that is not valid UTF-8.
+_NO_EVENTS = (OSError, RuntimeError, UnicodeError)
+
 _Rules = tuple[tuple[str, Patterns], ...]  # Each .gitignore in force, with its folder, innermost first.
 _Stamps = dict[str, tuple[int, ...]]
 
@@ -49,7 +52,7 @@ def watch(
         if not cause:
             try:
                 return _follow_events(settings, stop, on_change, on_ready)
-            except (OSError, RuntimeError) as error:
+            except _NO_EVENTS as error:
                 cause = f"File events are not available ({error})"
         on_problem(Problem("watcher", f"{cause}, so ubtui polls for changes.", blocking=False))
     return _poll(settings, stop, on_change, on_ready)
@@ -176,7 +179,7 @@ def _follow_events(
         while not stop.is_set():
             try:
                 hints = events.next_hints(stop)
-            except (OSError, RuntimeError):
+            except _NO_EVENTS:
                 on_change(set(_stamps(settings)))  # Events were lost with the watches.
                 raise
             if hints:

@@ -31,7 +31,6 @@ def all_commands(screen: "Dashboard") -> Callable[[str, str], None]:
         elif action in state.current.pane.commands():
             state.current.pane.commands()[action](state.selected())
         else:
-            owners = [listing.pane.title for listing in state.listings if action in listing.pane.commands()]
-            raise Unavailable(f"That key belongs to {' and '.join(owners)}.")
+            raise Unavailable("That key belongs to another pane.")
 
     return run

@@ -34,7 +34,7 @@ class Moving(Commands):
 
     def go_to_pane(self, index: int) -> None:
         if index >= len(self.state.listings):
-            raise Unavailable(f"There are {len(self.state.listings)} panes.")
+            raise Unavailable("There is no pane with that number.")
         self.state.current = self.state.listings[index]
         self.state.in_detail, self.state.sheet = False, None
 
@@ -57,15 +57,13 @@ class Moving(Commands):
         self._toggle("status")
 
     def do_function(self) -> None:
-        if self.session.function:
+        if self.session.within:
             self._widen()
             return
         spot = self.state.current.pane.spots(self.state.selected())[0]
-        file = self.session.view.files.get(spot.file)
-        units = [risk.unit for risk in file.risks if risk.unit.key == spot.function] if file else []
-        if not units:
+        if spot.function is None:
             raise Unavailable("This is not inside a function.")
-        self.session.function, self.state.came_from = units[0], self.state.current
+        self.session.within, self.state.came_from = spot, self.state.current
         self.state.current, self.state.in_detail = self.state.listing("mutants"), False
         self._narrowed()
 
@@ -78,7 +76,7 @@ class Moving(Commands):
         elif state.current.filter:
             state.current.filter = ""
             state.current.rearrange()
-        elif self.session.function:
+        elif self.session.within:
             self._widen()
         else:
             state.zoomed = False
@@ -100,7 +98,7 @@ class Moving(Commands):
         self.state.sheet = None if self.state.sheet == sheet else sheet
 
     def _widen(self) -> None:
-        self.session.function = None
+        self.session.within = None
         self.state.current = self.state.came_from or self.state.current
         self._narrowed()
 

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
-from ubtui.tui.lines import Line, shorten_path, spread, width_of
+from ubtui.tui.lines import Line, path_tail, spread, width_of
 from ubtui.tui.session import Session, Spot
 from ubtui.workspace.triage import Finding
 from ubtui.workspace.view import View
@@ -30,6 +30,7 @@ class Pane(ABC, Generic[T]):
     weight: ClassVar[int] = 3  # Its share of the height.
     hints: ClassVar[tuple[str, ...]] = ()  # Actions for the footer, most useful first.
     narrows_to_function: ClassVar[bool] = True
+    in_saved_results: ClassVar[bool] = False  # Whether a result from CI holds its findings.
 
     orders: Mapping[str, Order[T]]  # The first is the default.
     groups: Mapping[str, Callable[[T], str]]
@@ -121,10 +122,9 @@ class Pane(ABC, Generic[T]):
 
 
 def with_place(left: Line, path: str, width: int) -> Line:
-    """The path at the right edge, or the file's name, or neither, as the room that is left allows."""
-    room = width - width_of(left) - 2
-    place = path if len(path) <= min(room, width // 3) else path.rpartition("/")[2]
-    return spread(left, [(shorten_path(place, room), "muted")], width) if width >= 52 and room >= 10 else left
+    """The end of the path at the right edge, where there is room."""
+    room = min(width - width_of(left) - 2, width // 3)
+    return spread(left, [(path_tail(path, room), "muted")], width) if width >= 52 and room >= 10 else left
 
 
 def fenced(language: str, lines: Iterable[str]) -> str:

@@ -87,7 +87,7 @@ class DuplicatesPane(Pane[Copies]):
 
     def page(self, finding: Copies, width: int) -> Page:
         left, right = self._compared(finding.group)
-        title = [(left.name, "bold"), (" ~ ", "muted"), (right.name, "bold")]
+        title = [(left.key, "bold"), (" ~ ", "muted"), (right.key, "bold")]
         ours, theirs = self._code(left), self._code(right)
         if ours is None or theirs is None:
             return Page(title, self._summary(finding, width), SOURCE_CHANGED)

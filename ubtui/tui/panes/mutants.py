@@ -5,7 +5,7 @@ from itertools import chain
 
 from analyzers.mutation.model import Mutant, Status, Verdict
 from ubtui.reports import figures
-from ubtui.tui.lines import Line, fit, joined, shorten_path, spread, text_of, width_of
+from ubtui.tui.lines import Line, fit, joined, path_tail, spread, text_of, width_of
 from ubtui.tui.panes.base import Page, Pane
 from ubtui.tui.panes.mutant_detail import STATUS_ROLES, change_in_words, mutant_brief, mutant_page
 from ubtui.tui.scores import percent
@@ -15,6 +15,7 @@ from ubtui.workspace.view import FileResults, MutantResult
 
 _RANKS = {status: rank for rank, status in enumerate(STATUS_ROLES)}
 _OPEN = (Status.SURVIVED, Status.UNCOVERED, Status.ERROR)
+_ROOM_FOR_FOLDERS = 22
 _CAUGHT = (Status.KILLED, Status.TIMEOUT)
 
 
@@ -26,6 +27,7 @@ class MutantsPane(Pane[MutantResult]):
     name = "mutants"
     title = "Mutants"
     weight = 4
+    in_saved_results = True
     hints = (
         "equivalent",
         "dismiss",
@@ -89,7 +91,7 @@ class MutantsPane(Pane[MutantResult]):
             self._last_open[old.mutant.id] = old.verdict
         elif new.verdict.status in _CAUGHT:
             by = f" by {new.verdict.killed_by}" if new.verdict.killed_by else ""
-            self.session.say([("killed ", "good bold"), (self.named(new), ""), (by, "muted")])
+            self.session.say([("killed ", "good bold"), (self.named(new), ""), (by, "muted")], minor=True)
         return new.verdict.status in _CAUGHT
 
     def spots(self, finding: MutantResult) -> list[Spot]:
@@ -115,9 +117,9 @@ class MutantsPane(Pane[MutantResult]):
 
     def row(self, finding: MutantResult, width: int) -> Line:
         mutant, verdict, stale = finding
-        room = min(max(width * 3 // 10, 15), 28)
-        place = f"{mutant.file}:{mutant.line}"
-        place = shorten_path(place if max(len(place), 22) <= room else place.rpartition("/")[2], room)
+        room = min(max(width * 4 // 10 - 4, 15), 30)
+        file = mutant.file if room >= _ROOM_FOR_FOLDERS else mutant.file.rpartition("/")[2]
+        place = path_tail(f"{file}:{mutant.line}", room)
         mark = ("~", "muted") if stale else ("+" if self._is_new(finding) else " ", "warn")
         status = (f"{verdict.status:<10}", "muted" if stale else STATUS_ROLES[verdict.status])
         line = [mark, status, *fit([(place, "muted")], room + 1), *change_in_words(mutant, width - room - 12)]
@@ -147,6 +149,8 @@ class MutantsPane(Pane[MutantResult]):
 
     def headline(self, first: float | None) -> tuple[Line, Line]:
         score = self.total()
+        if self.session.is_saved and not score:  # The result of a gate lists only the mutants that it missed.
+            return [], []
         if score is None:
             return [("mutants ", "muted"), ("?", "")], [("mut ", "muted"), ("?", "")]
         now = (percent(score), "warn bold" if any(self.tally[status] for status in _OPEN) else "good bold")

@@ -8,7 +8,7 @@ def subtotal(cart):
 
 
 def discount(cart, member):
-    """Ten percent off a large order, and five for members."""
+    """10% off a large order, and 5% for members."""
     total = subtotal(cart)
     if total >= BULK_TOTAL:
         return total // 10
