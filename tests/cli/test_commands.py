@@ -140,6 +140,13 @@ def test_mutate_does_not_pass_code_that_no_test_reaches_at_all(project):
     ]
 
 
+def test_shards_split_the_mutants_that_a_changed_test_reaches(project):
+    project.write({**TESTED, "ubtui.toml": "", "grades.py": RISKY}).commit()
+    project.edit("test_civic.py", "(17)", "(16)")
+    shares = [project.json("mutate", "--changed", "--shard", shard)["mutants"] for shard in ("1/2", "2/2")]
+    assert [[mutant["replacement"] for mutant in share] for share in shares] == [["None"], [">"]]
+
+
 def test_doctor_names_what_it_found_and_the_command_for_what_it_did_not(project, tmp_path):
     project.write({**TESTED, "pytest.ini": "[pytest]\n"})
     healthy = project.run("doctor")

@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import pty
+import select
 import signal
 import subprocess
 import sys
@@ -11,7 +12,7 @@ import sys
 import psutil
 import pytest
 
-from tests.cli.samples import TESTED, copy_named
+from tests.cli.samples import TESTED, WITH_A_SURVIVOR, copy_named
 from tests.support import UBTUI, wait_until
 
 WAITING_TEST = """
@@ -30,13 +31,18 @@ def on_a_terminal(project, *args, **variables):
     """The running command, and a function that reads its screen until some text appears or it ends."""
     screen, terminal = pty.openpty()
     env = {**os.environ, "VIRTUAL_ENV": sys.prefix, "TERM": "xterm", "NO_COLOR": "", **variables}
-    process = subprocess.Popen([UBTUI, *args], cwd=project.root, env=env, stdout=terminal, stderr=terminal)
+    process = subprocess.Popen(
+        [UBTUI, *args], cwd=project.root, env=env, stdin=terminal, stdout=terminal, stderr=terminal
+    )
     os.close(terminal)
 
     def read(until=None):
         shown = b""
         with contextlib.suppress(OSError):
-            while not (until and until in shown) and (chunk := os.read(screen, 4096)):
+            while not (until and until in shown):
+                assert select.select([screen], [], [], 60)[0], shown
+                if not (chunk := os.read(screen, 4096)):
+                    break
                 shown += chunk
         return shown
 
@@ -59,6 +65,14 @@ def test_colour_is_for_text_on_a_terminal_that_wants_it(project):
     assert b"DUPLICATE score=1.00\r\n" in results(NO_COLOR="1")
     shown = results("--format", "json")
     assert len(json.loads(shown[shown.index(b"{") :])["pairs"]) == 1
+
+
+def test_a_ci_result_opens_in_the_app(project):
+    project.write(WITH_A_SURVIVOR).run("mutate", "--report", "json:../result.json")
+    with on_a_terminal(project, "open", "../result.json", COLUMNS="120", LINES="35") as (process, read):
+        assert b"civic.py:2" in read(until=b"civic.py:2")
+        process.terminate()
+        assert b"Traceback" not in read()
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])

@@ -93,19 +93,18 @@ def command(**options: Any) -> int:
 def _request(survey: Survey, options: flags.Options) -> tuple[Request, dict[str, object]]:
     """Which mutants to take, and what the JSON must say about that."""
     request = Request(mutants=True)
-    lines, extra = options["lines"], {}
+    lines = options["lines"]
+    extra: dict[str, object] = {}
     if not (lines or options["shard"]):
-        return request, {}
+        return request, extra
     # Which mutants a changed test reaches is known only once the tests have run.
     listed = survey.measure(request._replace(coverage=bool(survey.selection.changed_tests)))
     mutants = [result.mutant for result in mutants_of(listed) if not lines or result.mutant.line in lines]
-    if lines and not mutants:
-        raise click.BadParameter("no selected mutant is on these lines.", param_hint="--lines")
     if options["shard"]:
         shard, mutants = share_of(listed, mutants, *options["shard"])
-        extra = {"shard": shard._asdict()}
+        extra["shard"] = shard._asdict()
     ids = {mutant.id for mutant in mutants}
-    return request._replace(wanted=lambda mutant: mutant.id in ids), dict(extra)
+    return request._replace(wanted=lambda mutant: mutant.id in ids), extra
 
 
 def _skipped(survey: Survey, view: View) -> Counter[str]:

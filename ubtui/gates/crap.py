@@ -24,16 +24,14 @@ def over_the_limit(view: View, survey: Survey) -> Iterator[Finding]:
 
 
 def without_coverage(view: View) -> Iterator[Problem]:
-    # A notice explains a file that cannot have coverage, such as one for another platform.
-    excused = {problem.file for problem in view.problems if problem.engine == "coverage"}
-    risks = [risk for risk in _gated(view) if risk.unit.file not in excused]
+    risks = _gated(view)
     if unscored := [risk.unit for risk in risks if risk.coverage is None]:
         cause = view.files[unscored[0].file].unmeasured or "Coverage was not measured."
         message = f"No score for {count(len(unscored), 'function')}. {cause}"
         if len(unscored) < len(risks):
             message += " Leave out code that cannot run here with `exclude` or a `ubtui: ignore` comment."
         yield Problem("coverage", message, unscored[0].file, unscored[0].line)
-    if outdated := [risk.unit for risk in _gated(view) if risk.stale]:
+    if outdated := [risk.unit for risk in risks if risk.stale]:
         yield Problem("coverage", "The coverage report is older than the source.", outdated[0].file)
 
 
