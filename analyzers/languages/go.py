@@ -132,6 +132,7 @@ LANGUAGE = Language(
         calls={"call_expression": "function"},
         members=kinds("selector_expression"),
         operators={"<-": (), "&^": (), "&^=": (), ":": ["slice_expression"]},
+        declarations=kinds("import_declaration type_declaration"),
         inert=kinds("type_declaration"),
     ),
     Mutations(

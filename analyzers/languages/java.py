@@ -126,6 +126,7 @@ LANGUAGE = Language(
         logic=kinds("binary_expression update_expression instanceof_expression"),
         calls={"method_invocation": "name", "object_creation_expression": "type"},
         paths=kinds("scoped_identifier scoped_type_identifier generic_type"),
+        declarations=kinds("import_declaration"),
         shapers={"method_reference": reference},
     ),
     Mutations(

@@ -97,6 +97,8 @@ class Structure(NamedTuple):
     operators: Mapping[str, Sequence[str]] = {}
     counted: Mapping[str, Callable[[Node], int]] = {}  # Decisions that take a closer look.
     inert: frozenset[str] = frozenset()  # Declarations that never run.
+    # They hold no function and no mutation site, so outside functions the walk passes over them.
+    declarations: frozenset[str] = frozenset()
     indented: frozenset[str] = frozenset()  # Blocks whose end is shown by white space alone.
     unread: frozenset[str] = frozenset()  # Neither code nor comment, such as metadata.
     hidden: Mapping[str, Predicate] = {}  # Inline tests and disabled code: no engine sees them.

@@ -140,6 +140,7 @@ LANGUAGE = Language(
         calls={"call": "function"},
         members=kinds("attribute"),
         interpolations=kinds("interpolation"),
+        declarations=kinds("import_statement import_from_statement"),
         indented=kinds("block"),
         operators={
             **dict.fromkeys(("is", "is not", "not in", "//", "//=", "**=", "@="), ()),

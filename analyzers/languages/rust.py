@@ -96,7 +96,7 @@ def _marks_tests(attribute: Node) -> bool:
 def _has_test_attribute(item: Node) -> bool:
     above = item.prev_named_sibling
     while above and (above.type == "attribute_item" or above.type in _COMMENTS):
-        if _marks_tests(above):
+        if above.type == "attribute_item" and _marks_tests(above):
             return True
         above = above.prev_named_sibling
     return False
@@ -184,6 +184,7 @@ LANGUAGE = Language(
         calls={"call_expression": "function", "macro_invocation": "macro"},
         members=kinds("field_expression"),
         paths=kinds("scoped_identifier scoped_type_identifier generic_type generic_function"),
+        declarations=kinds("use_declaration attribute_item struct_item macro_definition"),
         inert=kinds("attribute_item use_declaration"),
         hidden={
             **dict.fromkeys(_ITEMS, _has_test_attribute),

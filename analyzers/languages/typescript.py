@@ -221,6 +221,7 @@ LANGUAGE = Language(
             **dict.fromkeys(("typeof", "void", "delete"), ("unary_expression",)),
             "in": ["binary_expression", "for_in_statement"],
         },
+        declarations=_DECLARATIONS | kinds("import_statement object_type function_type"),
         inert=_DECLARATIONS,
         shapers={"required_parameter": _parameter},
     ),

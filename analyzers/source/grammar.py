@@ -114,6 +114,8 @@ class Grammar:
             shaper = _indented(shaper)
         if kind in structure.scopes:
             shaper = _scoped(shaper, structure.scopes[kind])
+        if kind in structure.declarations:
+            shaper = _only_in_functions(shaper)
         if kind in structure.hidden:
             shaper = _unless(shaper, structure.hidden[kind])
         return shaper
@@ -147,6 +149,15 @@ def _scoped(shaper: Shaper, rule: ScopeRule) -> Shaper:
     def watched(walk: Walk, node: Node, outer: Parts) -> Parts | None:
         walk.enter(node, rule, outer)
         return shaper(walk, node, outer)
+
+    return watched
+
+
+def _only_in_functions(shaper: Shaper) -> Shaper:
+    def watched(walk: Walk, node: Node, outer: Parts) -> Parts | None:
+        # In recovering from an error, the parser can take functions into a declaration.
+        is_needless = walk.is_outside_functions(node) and not node.has_error
+        return None if is_needless else shaper(walk, node, outer)
 
     return watched
 

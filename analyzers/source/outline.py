@@ -66,7 +66,7 @@ class Outline:
     def unit_rows(self) -> list[Row]:
         """The fields of `Unit` after `language`, with the namespace as far as the file's text gives it."""
         bare = _blanked(self.text.utf8, self._walk.comments)
-        body_lines = self._body_lines(_blanked(bare, self._walk.inert))
+        body_lines = self._body_lines(_blanked(bare, self._walk.inert) if self._walk.inert else bare)
         decisions = self._decision_lines
         ignored = self.marked_regions(IGNORE)
         return [
@@ -119,9 +119,14 @@ class Outline:
         while todo:
             node, runs = todo.pop()
             inner = [] if node.is_error else [child for child in node.children if child.has_error]
-            todo += [(child, runs and not self.is_left_out(node)) for child in reversed(inner)]
+            runs = runs and (not self.is_left_out(node) or self._holds_a_unit(node))
+            todo += [(child, runs) for child in reversed(inner)]
             if not inner:
                 yield node, runs
+
+    def _holds_a_unit(self, node: Node) -> bool:
+        start, end = node.byte_range
+        return any(start <= unit.start_byte < end for unit in self.units)
 
     @cached_property
     def _places(self) -> dict[Region, Row]:

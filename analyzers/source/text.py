@@ -35,6 +35,7 @@ class Text:
     def __init__(self, content: bytes, language: str) -> None:
         self._encoding = encoding_of(content, language)
         self._content = content
+        self._is_ascii = content.isascii() and self._encoding == "utf-8"
         utf8 = content if self._encoding == "utf-8" else decode(content, language).encode()
         # Compilers end a line at a lone carriage return; the parser does not.
         self.utf8 = re.sub(rb"\r(?!\n)", b"\n", utf8) if b"\r" in utf8 else utf8
@@ -47,6 +48,9 @@ class Text:
 
     def position(self, offset: int) -> tuple[int, int]:
         """The line, and the column in characters."""
+        if self._is_ascii:  # Spares decoding a long line once for each mutant on it.
+            line = bisect_right(self._line_starts, offset)
+            return line, offset - self._line_starts[line - 1] + 1
         line, before = self._locate(offset)
         return line, len(before) + 1
 

@@ -133,13 +133,23 @@ class Walk:
         return fingerprint
 
     def enter(self, node: Node, rule: ScopeRule, siblings: Parts) -> None:
-        outer, start = self._region, node.start_byte
-        while outer and outer.end_byte <= start:
-            outer = outer.outer
+        outer = self._region_at(node)
         if scope := rule(node, outer is not None and outer.is_function):
-            outer = Region(node, scope, outer, siblings, len(self.prints))
-            self.regions.append(outer)
-        self._region = outer
+            self._region = Region(node, scope, outer, siblings, len(self.prints))
+            self.regions.append(self._region)
+
+    def is_outside_functions(self, node: Node) -> bool:
+        region = self._region_at(node)
+        while region and region.scope.role is Role.CONTAINER:
+            region = region.outer
+        return region is None
+
+    def _region_at(self, node: Node) -> Region | None:
+        """Regions are left only when someone asks, which spares the walk a check at every node."""
+        start = node.start_byte
+        while self._region and self._region.end_byte <= start:
+            self._region = self._region.outer
+        return self._region
 
 
 class _Stop(Exception):

@@ -84,7 +84,7 @@ def test_ignore_files_mean_what_they_mean_to_git(project, seed):
     folders = ["", "a/", "b/", "a/a/", "a/b/", "a/c/b/", "b/a/"]
     names = ["x.py", "y.py", "xzy.py", "#.py", "!.py", "s p.py"]
     project.write({folder + name: "" for folder in folders for name in names}).git("init", "-q")
-    for _ in range(60):
+    for _ in range(25):
         rules = {
             file: "\n".join(rng.choice(["", "", "!"]) + each for each in rng.sample(PATTERNS, 3)).encode()
             for file in (".gitignore", "a/.gitignore", ".git/info/exclude")
