@@ -110,6 +110,14 @@ def test_a_changed_test_rechecks_what_it_used_to_kill_with_no_cache(project, tes
     assert findings(project.json("check", "--changed")) == [(rule, "civic.py", "can_vote")]
 
 
+def test_renaming_a_source_selects_nothing_but_renaming_a_test_away_loses_its_kills(project):
+    project.write({**TESTED, "grades.py": RISKY, "test_other.py": "def test_other():\n    pass\n"}).commit()
+    project.git("mv", "grades.py", "marks.py")
+    assert project.run("check", "--changed").returncode == 0
+    project.git("mv", "test_civic.py", "test_civic.py.off")
+    assert ("uncovered", "civic.py", "can_vote") in findings(project.json("check", "--changed"))
+
+
 def test_an_edit_to_inline_tests_is_a_changed_test(project):
     tests = "#[cfg(test)]\nmod tests {\n    #[test]\n    fn it() { assert!(super::adult(18)); }\n}\n"
     project.write({"src/lib.rs": f"fn adult(age: u8) -> bool {{ age >= 18 }}\n\n{tests}"}).commit()

@@ -66,10 +66,9 @@ class Selection:
         for text in self.filters:
             if not any(text in path for path in sources):
                 raise UsageError(f"{text!r} is not a path under the root, nor part of a source file's path.")
-        if (self.paths or self.filters) and not self.changes and not any(map(self.names_file, sources)):
-            raise UsageError(
-                f"No source files in {', '.join(path or '.' for path in self.paths + self.filters)}."
-            )
+        arguments = ", ".join(path or "." for path in self.paths + self.filters)
+        if arguments and not any(map(self.names_file, sources)):
+            raise UsageError(f"No source files in {arguments}.")
 
 
 def select(
@@ -93,15 +92,22 @@ def select(
 
 def _by_change(selection: Selection, root: Path, base: str | None) -> Selection:
     found = changes(root, base)
-    tests = frozenset(path for path in found.lines if _changes_tests(root, found, path))
+    edited = {path for path in found.lines if _changes_tests(root, found, path)}
+    # Under its new name, a runner may no longer find a test.
+    moved = {path for path, former in found.former_names.items() if _is_test_code(former)}
+    touched = (*found.lines, *found.deleted, *found.former_names.values())
     return replace(
         selection,
         changes=found,
-        changed_tests=tests,
-        dropped_names=frozenset(name for path in tests for name in _dropped_names(root, found, path)),
-        lost_tests=any(map(is_test, filter(language_of, found.deleted))),
-        changed_files=frozenset(p for p in (*found.lines, *found.deleted) if not p.startswith(_OWN_FILES)),
+        changed_tests=frozenset(edited | moved),
+        dropped_names=frozenset(name for path in edited for name in _dropped_names(root, found, path)),
+        lost_tests=any(map(_is_test_code, found.deleted)) or not all(map(_is_test_code, moved)),
+        changed_files=frozenset(path for path in touched if not path.startswith(_OWN_FILES)),
     )
+
+
+def _is_test_code(path: str) -> bool:
+    return language_of(path) is not None and is_test(path)
 
 
 def _changes_tests(root: Path, found: Changes, path: str) -> bool:
@@ -112,12 +118,9 @@ def _changes_tests(root: Path, found: Changes, path: str) -> bool:
     if not (rules and rules.files.inline_tests):
         return False
     # All from the first inline test on is taken for tests. A file that had none has lost none.
-    before, now = (
-        re.search(rules.files.inline_tests.encode(), text) for text in _versions(root, found, path)
-    )
-    return before is not None and (
-        now is None or now.string[now.start() :] != before.string[before.start() :]
-    )
+    tests = re.compile(f"((?:{rules.files.inline_tests})(?s:.*))".encode())
+    before, now = map(tests.findall, _versions(root, found, path))
+    return bool(before) and before != now
 
 
 def _dropped_names(root: Path, found: Changes, path: str) -> Collection[str]:
