@@ -5,7 +5,7 @@ from pathlib import Path
 
 from analyzers.coverage.model import FileCoverage, Record, checked_hits
 
-_LINE = re.compile(r'title="(\d+) out of (\d+) forms covered">\s*(\d+)&nbsp;')
+_LINE = re.compile(r'title="(\d+) out of (\d+) forms covered">\s*(\d+)(?:&nbsp;)+(\(defn-?&nbsp;)?')
 
 
 def read(index: Path) -> list[Record]:
@@ -20,5 +20,10 @@ def _coverage(page: Path) -> FileCoverage:
     text = page.read_text("utf-8", "replace")
     if "</html>" not in text:
         raise ValueError(f"{page.name} is cut short")
-    counts = (map(int, found) for found in _LINE.findall(text))
-    return FileCoverage({line: checked_hits(covered, total) for covered, total, line in counts if total})
+    lines = {}
+    for covered, total, line, defines in _LINE.findall(text):
+        # A `defn` is itself a form, which runs whether or not the function is called.
+        own = bool(defines and int(covered))
+        if int(total) > own:
+            lines[int(line)] = checked_hits(int(covered) - own, int(total) - own)
+    return FileCoverage(lines)

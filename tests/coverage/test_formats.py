@@ -95,6 +95,8 @@ CLOVERAGE = """
       001&nbsp;&nbsp;(defn&nbsp;pick&nbsp;[a]
       </span><br/><span class="partial" title="3 out of 4 forms covered">
       002&nbsp;&nbsp;(if&nbsp;a&nbsp;1&nbsp;2))
+      </span><br/><span class="partial" title="1 out of 3 forms covered">
+      003&nbsp;&nbsp;(defn&nbsp;idle&nbsp;[a]&nbsp;(inc&nbsp;a))
       </span><br/></body></html>
 """
 JSON = '{"files": {"a.py": {"executed_lines": [1], "missing_lines": [2]}}}'
@@ -111,13 +113,13 @@ CASES = {
     "cobertura": ({"a.js": SCRIPT}, {}, {"coverage.xml": COBERTURA}, {"pick": 40, "idle": 0}),
     "json": ({"a.py": "def idle():\n    return 1\n"}, {}, {"coverage.json": JSON}, {"idle": 0}),
     "cloverage": (
-        {"src/shop/a.clj": "(defn pick [a]\n  (if a 1 2))\n"},
+        {"src/shop/a.clj": "(defn pick [a]\n  (if a 1 2))\n(defn idle [a] (inc a))\n"},
         {
             "target/coverage/index.html": "",
             "target/coverage/lcov.info": "SF:shop/a.clj\nDA:2,3\nend_of_record\n",
         },
         {"target/coverage/shop/a.clj.html": CLOVERAGE},
-        {"pick": 75},
+        {"pick": 75, "idle": 0},
     ),
 }
 

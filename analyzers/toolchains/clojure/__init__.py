@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 import shlex
 import shutil
@@ -111,7 +112,9 @@ class ClojureSuite(ToolSuite):
         return self.read_coverage(bench, run, (report._replace(folder=self.directory) for report in reports))
 
     def launch(self, bench: Bench, arguments: Sequence[str]) -> Command:
-        return self.command(bench, [self.tools[0].require(), *arguments], jvm_environment(bench))
+        # Leiningen's plugin would otherwise look for the latest release on each run.
+        version = {"CLOVERAGE_VERSION": os.environ.get("CLOVERAGE_VERSION", CLOVERAGE_VERSION)}
+        return self.command(bench, [self.tools[0].require(), *arguments], jvm_environment(bench) | version)
 
 
 def _failures(output: str) -> Iterator[str]:
