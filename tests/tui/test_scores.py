@@ -67,7 +67,7 @@ async def test_an_improved_function_keeps_its_place_for_a_moment(project):
 
 async def test_the_detail_marks_decisions_and_lines_that_never_run(project):
     async with running(project, whole(project), crap_limit=5) as ui:
-        assert "To get under 5, cover 3 more lines" in ui.prose()
+        assert "cover 3 more lines to get under 5" in ui.prose()
         assert ui.rows("detail")[4:7] == ["2 +* if a:", "3 !* if b:", "4 ! return 1"]
 
 

@@ -33,10 +33,6 @@ class Source(NamedTuple):
     content: bytes
     lines: list[str]
 
-    def highlighted(self, first: int, last: int) -> dict[int, Line]:
-        """By line number, without their common indent. `first` must not lie inside a string or comment."""
-        return dict(enumerate(highlight(self.language, self.excerpt(first, last)), first))
-
     def excerpt(self, first: int, last: int) -> tuple[str, ...]:
         return dedented(self.lines[first - 1 : last])
 
@@ -79,7 +75,7 @@ def dedented(lines: Iterable[str]) -> tuple[str, ...]:
 
 @lru_cache(maxsize=256)
 def highlight(language: str, lines: tuple[str, ...]) -> list[Line]:
-    """One span per token."""
+    """One span per token. The first line must not start inside a string or comment."""
     rows: list[Line] = [[]]
     for _, kind, text in _lexer(language).get_tokens_unprocessed("\n".join(lines) + "\n"):
         for index, part in enumerate(text.split("\n")):

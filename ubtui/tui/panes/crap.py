@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
 from analyzers.crap import Risk, worst_first
 from ubtui.reports import figures
 from ubtui.tui.baseline import count_tests
-from ubtui.tui.code import code_rows
+from ubtui.tui.code import code_rows, highlight
 from ubtui.tui.lines import Line, joined, shorten_path, text_of, width_of
 from ubtui.tui.panes.base import SOURCE_CHANGED, Page, Pane, fenced, with_place
 from ubtui.tui.scores import Move, advice, called_from, difference, explain, figure, percent
@@ -98,7 +99,13 @@ class CrapPane(Pane[Function]):
         risk, unit = finding.risk, finding.risk.unit
         title = [(f"{unit.file}:{unit.line}  ", "muted"), (unit.key, "bold")]
         failures = failure_lines(self.session, width) if risk.coverage is None else []
-        body = [*failures, *self._marked_source(risk, width)]
+        source = self.session.source(unit.file)
+        code = (
+            _marked_source(risk, source.excerpt(unit.line, unit.end_line), width)
+            if source
+            else SOURCE_CHANGED
+        )
+        body = [*failures, *code]
         return Page(title, self._summary(finding), body, legend="+ covered  ! never run  * decision")
 
     def brief(self, finding: Function) -> str:
@@ -187,7 +194,7 @@ class CrapPane(Pane[Function]):
         elif decided := finding.standing == "accepted" and self.session.triage.decision(risk):
             lines.append([(f"{in_words(decided[1])}; it comes back if it gets worse", "muted")])
         elif todo := advice(risk, self._limit):
-            lines.append([(f"To get under {self._limit:g}, ", "muted"), (todo, "warn bold")])
+            lines.append([(todo, "warn bold"), (f" to get under {self._limit:g}", "muted")])
         if risk.unit.partial:
             lines.append([("Part of it could not be parsed, so its complexity may be higher.", "warn")])
         return [line for line in lines if line]
@@ -216,19 +223,17 @@ class CrapPane(Pane[Function]):
         story = explain(move, self._limit) if move else []
         return [(f"Since {self.session.baseline.label}: ", "muted"), *story] if story else []
 
-    def _marked_source(self, risk: Risk, width: int) -> list[Line]:
-        unit = risk.unit
-        source = self.session.source(unit.file)
-        if source is None:
-            return SOURCE_CHANGED
-        decisions = Counter(unit.decision_lines)
-        marks = dict.fromkeys(risk.covered_lines, ("+", "good")) | dict.fromkeys(
-            risk.uncovered_lines, ("!", "bad bold")
-        )
-        rows: list[Line] = []
-        for number, code in source.highlighted(unit.line, unit.end_line).items():
-            mark = marks.get(number, (" ", "")) if not risk.stale else (" ", "")
-            stars = "*" * decisions[number] if decisions[number] < 3 else f"*{min(decisions[number], 9)}"
-            gutter = [(f"{number:>{len(str(unit.end_line))}} ", "muted"), mark, (f"{stars:<2} ", "warn")]
-            rows += code_rows(gutter, code, width, "bad_background" if mark[0] == "!" else "")
-        return rows
+
+@lru_cache(maxsize=32)  # A long function would otherwise be laid out again for every view.
+def _marked_source(risk: Risk, code: tuple[str, ...], width: int) -> list[Line]:
+    unit = risk.unit
+    decisions = Counter(unit.decision_lines)
+    marks = dict.fromkeys(risk.covered_lines, ("+", "good"))
+    marks |= dict.fromkeys(risk.uncovered_lines, ("!", "bad bold"))
+    rows: list[Line] = []
+    for number, line in enumerate(highlight(unit.language, code), unit.line):
+        mark = marks.get(number, (" ", ""))
+        stars = "*" * decisions[number] if decisions[number] < 3 else f"*{min(decisions[number], 9)}"
+        gutter = [(f"{number:>{len(str(unit.end_line))}} ", "muted"), mark, (f"{stars:<2} ", "warn")]
+        rows += code_rows(gutter, line, width, "bad_background" if mark[0] == "!" else "")
+    return rows

@@ -161,7 +161,7 @@ class MutantsPane(Pane[MutantResult]):
     def why_empty(self) -> str:
         view, pending = self.session.view, self.tally[Status.PENDING]
         if view.progress.activity:
-            return f"No survivor so far; {view.progress.activity}…"
+            return f"{view.progress.activity.capitalize()}…"
         if pending:
             return f"{pending:,} not judged. {why_unmeasured(self.session)}"
         if not self.tally.total():
