@@ -1,0 +1,47 @@
+"""Which findings a run is about."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from analyzers.errors import UsageError
+from ubtui.agents.briefs import Listed, file_of
+from ubtui.agents.scoring import measure
+from ubtui.gates.baseline import Baseline
+from ubtui.gates.run import enabled_gates
+from ubtui.workspace.selection import Selection
+from ubtui.workspace.settings import Settings
+
+
+class Wanted(NamedTuple):
+    selection: Selection
+    ids: Sequence[str] = ()  # These very findings, even if the baseline holds them.
+    gates: Sequence[str] = ()  # Only these gates' findings. All the gates judge the result.
+
+
+def choose(settings: Settings, wanted: Wanted) -> list[Listed]:
+    names = [gate.name for gate in enabled_gates(settings)]
+    for name in set(wanted.gates) - set(names):
+        raise UsageError(f"There is no gate {name!r} in force. The gates are {', '.join(names)}.")
+    if wanted.ids:
+        return _named(settings, wanted.ids)
+    baseline = Baseline.read(settings.root)
+    measured = measure(settings, wanted.selection)
+    measured.require_complete()
+    # One file's findings are best fixed together.
+    return sorted(
+        (
+            it
+            for it in measured.findings(baseline)
+            if it["status"] == "failed" and it["gate"] in (wanted.gates or names)
+        ),
+        key=lambda finding: finding["file"],
+    )
+
+
+def _named(settings: Settings, ids: Sequence[str]) -> list[Listed]:
+    measured = measure(settings, Selection(tuple(map(file_of, ids))))
+    measured.require_complete()
+    found = {finding["id"]: finding for finding in measured.findings(Baseline(settings.root))}
+    for missing in set(ids) - found.keys():
+        raise UsageError(f"{missing} is not an open finding. `ubtui check --format json` gives their ids.")
+    return [found[name] for name in dict.fromkeys(ids)]

@@ -1,0 +1,61 @@
+"""`ubtui agents`"""
+
+import shutil
+import sys
+from collections.abc import Iterator
+from importlib.util import find_spec
+from typing import Any
+
+import click
+
+from analyzers.errors import MeasureError
+from ubtui.agents.changes import Edit, painted_diff, unified_diff
+from ubtui.agents.installing import AGENTS, Installation, agents_in_use
+from ubtui.cli import options as flags
+from ubtui.cli import output
+from ubtui.reports.figures import count
+
+
+@click.command("agents")
+@click.argument("action", type=click.Choice(["install", "uninstall"]))
+@click.option(
+    "--agent", "agents", type=click.Choice(list(AGENTS)), multiple=True, help="[default: those in use]"
+)
+@click.option("--dry-run", is_flag=True, help="Only show what would change.")
+@click.option("-y", "--yes", is_flag=True, help="Do not ask.")
+@flags.project
+def command(action: str, agents: tuple[str, ...], dry_run: bool, yes: bool, **options: Any) -> int:
+    """Add ubtui's skill, hooks and MCP entry to a project, or take them out."""
+    settings = flags.settings_from(options)
+    installation, adding = Installation(settings), action == "install"
+    try:
+        if adding:
+            edits = installation.additions(agents or agents_in_use(settings.root))
+        else:
+            edits = installation.removals(agents or list(AGENTS))
+        output.show([line for edit in edits for line in _shown(edit)] or ["Nothing to change."])
+        if edits and not dry_run and _agreed(yes):
+            installation.carry_out(edits, undoable=adding)
+            output.show([f"Changed {count(len(edits), 'file')}.", *(_advice() if adding else ())])
+    except OSError as error:
+        raise MeasureError(f"Cannot change {error.filename}: {error.strerror}.") from error
+    return 0
+
+
+def _agreed(yes: bool) -> bool:
+    return yes or not sys.stdin.isatty() or click.confirm("Make these changes?", default=True)
+
+
+def _shown(edit: Edit) -> Iterator[str]:
+    verb = "create" if edit.old is None else "delete" if edit.new is None else "change"
+    yield f"{verb} {edit.path}"
+    if not edit.path.endswith(".md"):
+        yield from (f"  {line}" for line in list(painted_diff(unified_diff([edit]).decode()))[3:])
+
+
+def _advice() -> Iterator[str]:
+    yield "Restart the agent to load them. To undo: ubtui agents uninstall"
+    if not shutil.which("ubtui"):
+        yield "The entries run `ubtui`, which is not on PATH here. It must be on the agent's."
+    if not find_spec("mcp"):
+        yield "The MCP server needs an extra: pip install 'ubtui[mcp]'"

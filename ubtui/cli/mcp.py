@@ -1,0 +1,26 @@
+"""`ubtui mcp`"""
+
+import contextlib
+from importlib.util import find_spec
+from typing import Any
+
+import click
+
+from analyzers.errors import MeasureError
+from ubtui.cli import options as flags
+
+
+@click.command("mcp")
+@flags.project
+def command(**options: Any) -> int:
+    """Serve findings and the gates to an agent, over MCP on stdio."""
+    settings = flags.settings_from(options)
+    if not find_spec("mcp"):
+        raise MeasureError("The MCP server needs an extra.", fix="pip install 'ubtui[mcp]'")
+    from ubtui.agents.background import Checks
+    from ubtui.agents.server import serve
+
+    shared = [f"--python={settings.python}"] if options["python"] else []
+    with contextlib.closing(Checks(settings.root, shared)) as checks:
+        serve(settings.root, checks)
+    return 0
