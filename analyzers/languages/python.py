@@ -33,7 +33,8 @@ _TYPING_FACTORIES = r"(\w+\.)?(TypeVar|TypeVarTuple|ParamSpec|NewType|TypeAliasT
 _TYPING_FORMS = r"(\w+\.)?(Literal|Union|Optional|Callable|Annotated|Generic|Protocol|Tuple|List|Dict|Type)"
 _GUARDS = {edits.TYPES: r"(\w+\.)?TYPE_CHECKING", "script guards": r"__name__\s*==\s*.__main__."}
 _METADATA = (
-    r"__(all|slots|version(_info|_tuple)?|authors?|(author_)?email|copyright|credits|license|maintainer"
+    r"TYPE_CHECKING|__(all|lazy_modules|slots|version(_info|_tuple)?|authors?|(author_)?email"
+    r"|copyright|credits|license|maintainer"
     r"|status|title|summary|description|ur[il]|date|doc|docformat|contact|homepage)__"
 )
 
