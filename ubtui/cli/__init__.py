@@ -24,6 +24,10 @@ COMMANDS = (
     "merge",
     "open",
     "doctor",
+    "fix",
+    "agents",
+    "hook",
+    "mcp",
 )
 _SHARED_OPTIONS = ("--root", "--python")
 _OWN_OPTIONS = ("-h", "--help", "--version")
