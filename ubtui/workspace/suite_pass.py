@@ -99,8 +99,12 @@ class SuitePass:
         wanted = request.wanted
         if wanted and self._changed_tests and campaign.is_prepared:
             wanted = self._is_wanted_or_touched
-        listed = (self._workspace.list_mutants(facts, wanted) for facts in self._files.values())
-        self.mutants = [mutant for mutants in listed for mutant in mutants]
+        self.mutants = []
+        for facts in self._files.values():
+            campaign.job.cancel.check()
+            self.mutants += self._workspace.list_mutants(facts, wanted)
+            self._board.publish()
+        self._workspace.show_source_problems()
 
     def _is_wanted_or_touched(self, mutant: Mutant) -> bool:
         assert self._request.wanted

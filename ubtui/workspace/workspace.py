@@ -88,16 +88,21 @@ class Workspace:
             if self._scanned:
                 self._note_edits(before, shown)
             self._scanned = True
-            problems = (p for p in self.sources.problems if p.file is None or self.is_selected(p.file))
-            self.board.set_problems("source", problems)
+            self.show_source_problems()
             self.board.set_problems("triage", self.triage.problems)
             return changed
+
+    def show_source_problems(self) -> None:
+        with self._scanning:
+            problems = [p for p in self.sources.problems if p.file is None or self.is_selected(p.file)]
+        self.board.set_problems("source", problems)
 
     def compare(self) -> None:
         with self._scanning:
             groups = self.sources.groups()
         shown = (group for group in groups if any(self.is_selected(form.file) for form in group.forms))
         self.board.set(duplicates=tuple(shown))
+        self.show_source_problems()
 
     def verify(self, cancel: Cancellation) -> None:
         self.testing.verify(self.request, cancel)

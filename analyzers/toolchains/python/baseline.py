@@ -73,6 +73,7 @@ class Baseline:
             self._confirm_broken(())
             raise RouteUnsound("The project does not load with marks in it.")
         self._check_leaks(report)
+        self._keep_warm("base", report)
         if any(list(other.get("tests", ())) != list(report["tests"]) for other in others):
             self._serial = True  # Names or an order that differ each time, or imports that collide.
         self._ledger.tests = report["tests"]
@@ -122,8 +123,8 @@ class Baseline:
             records = self._describe(answer)
         else:
             records = self._sort_out(answer, controls)
-        self._crew.warm_up = answer.get("warm up", self._crew.warm_up)
-        self._ledger.notes.put({"warm up": self._crew.warm_up, "setting": self._crew.setting})
+        self._keep_warm("zygote", answer)
+        self._ledger.notes.put({"setting": self._crew.setting})
         self._ledger.keep(records)
 
     def _sort_out(self, first: Message, controls: list[Message]) -> list[Record]:
@@ -194,6 +195,11 @@ class Baseline:
         if paths := self._ledger.lacking(tokens):
             answer = self._crew.run_unmutated(self._bench, {"describe": paths, "statements": []}, cold=True)
             self._ledger.add_outlines(answer.get("outlines", {}))
+
+    def _keep_warm(self, server: str, answer: Message) -> None:
+        if any(answer.get("warm up", ())):
+            self._crew.warmth[server] = answer["warm up"]
+            self._ledger.notes.put({"warmth": self._crew.warmth})
 
     def _check_leaks(self, answer: Message) -> None:
         if leaks := answer.get("leaks"):

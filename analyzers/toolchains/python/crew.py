@@ -11,13 +11,12 @@ from analyzers.toolchains.python.worker import Limits, Message, Worker
 
 
 class Crew:
-    def __init__(self, suite: PythonSuite, context: RouteContext) -> None:
+    def __init__(self, suite: PythonSuite, context: RouteContext, warmth: dict[str, object]) -> None:
         self.unhurried = Limits(context.memory_limit)
-        self.warm_up: object = ((), ())  # What tests import and compile as they run.
+        self.warmth = warmth  # What loading, and then the tests, import and compile.
         self._suite = suite
         self._context = context
         self._workers: dict[int, Worker] = {}
-        self._warmed: dict[int, tuple[object, object]] = {}
 
     def take_up(self, job: Job) -> None:
         environment = self._suite.environment_key()
@@ -30,7 +29,7 @@ class Crew:
 
     def started(self, bench: Bench) -> Worker:
         worker = self._workers.get(bench.index) or self._workers.setdefault(
-            bench.index, Worker(self._suite, bench)
+            bench.index, Worker(self._suite, bench, self.warmth)
         )
         if worker.manifest is not self.manifest:
             worker.take_up(self.manifest, self.setting, self.job.wants_coverage and bench.index == 0)
@@ -42,11 +41,7 @@ class Crew:
 
     def run(self, bench: Bench, request: Message, limits: Limits, *, cold: bool) -> Message:
         """The caller restores any mutated file and then calls `tidy`."""
-        worker = self.started(bench)
-        if not cold and self._warmed.get(bench.index) != (id(worker.loaded), id(self.warm_up)):
-            self._warmed[bench.index] = (id(worker.loaded), id(self.warm_up))
-            request = {**request, "warm up": self.warm_up}
-        return worker.run(request, limits, cold=cold)
+        return self.started(bench).run(request, limits, cold=cold)
 
     def make_ready(self, bench: Bench, *, cold: bool) -> None:
         """Before a mutant goes on the disk, or the zygote would load it."""

@@ -19,7 +19,7 @@ def why_uncovered(mutant: Mutant, reach: Reach, seen: Observations) -> str:
     if reach.site is None:
         return "No test imports this module."
     token = code_token(mutant.file, reach.site.region)
-    if reach.site.region and not seen.setting(token, [ENTERED]) and token not in seen.load.hits:
+    if reach.site.region and not seen.is_ever_set(token, ENTERED):
         return "No test calls this function."
     return "No test reaches this code."
 
@@ -42,15 +42,17 @@ def why_unnoticed(mutant: Mutant, reach: Reach, seen: Observations) -> str:
     if site is None or not (reach.tests or reach.loads):
         return "It runs where it cannot be watched, and the tests pass with the change."
     token = code_token(mutant.file, site.region)
-    if site.right_side is not None and not seen.setting(token, [site.right_side]):
-        if not (token in seen.load.hits and seen.load.hits[token][site.right_side]):
-            return f"{_who(reach)}; the right side of `{mutant.original}` is never reached."
+    if site.right_side is not None and not seen.is_ever_set(token, site.right_side):
+        return f"{_who(reach)}; the right side of `{mutant.original}` is never reached."
     if site.differs is not None and (changed := seen.setting(token, [site.differs])):
         others = f" and {len(changed) - 1} more" if len(changed) > 1 else ""
         return f"The value changed in {changed[0].name}{others}, but nothing checked it."
     if reach.affects_load:
         return "It runs at import, and the whole suite passes with the change."
-    return f"{_who(reach._replace(tests=reach.affected))}, and nothing fails with the change."
+    what = f"read `{site.note[1]}`" if site.note[:1] == ("constant",) else "run this line"
+    if not reach.affected:
+        return f"No test reads `{site.note[1]}`."
+    return f"{_who(reach._replace(tests=reach.affected), what)}, and nothing fails with the change."
 
 
 def _who(reach: Reach, what: str = "run this line") -> str:

@@ -25,6 +25,7 @@ from analyzers.toolchains.python.worker import Limits, Message
 from analyzers.toolchains.shared import at_load
 
 _HUNT_SECONDS = 0.04
+_HUNT_TESTS = 12
 _COLD_GUESSES = 8
 _WHOLE_RUNS = 4
 
@@ -177,7 +178,7 @@ class Inquest:
                     answer = court.crew.run(self._bench, request, limits, cold=cold)
         finally:
             court.crew.tidy(self._bench)
-        if answer.get("unswappable") or (answer["position"] < 0 and not cold):
+        if answer.get("unswappable") or (answer["position"] < 0 and not cold and not is_clean(answer)):
             raise _Inconclusive
         running = listed[answer["position"]].name if 0 <= answer["position"] < len(listed) else None
         return {**answer, "culprit": next(iter(answer.get("failures", ())), None) or running}
@@ -228,7 +229,7 @@ def _within_budget(tests: Sequence[Record]) -> list[Record]:
     seconds = 0.0
     for test in tests:
         seconds += test.seconds
-        if taken and seconds > _HUNT_SECONDS:
+        if taken and (seconds > _HUNT_SECONDS or len(taken) == _HUNT_TESTS):
             break
         taken.append(test)
     return taken

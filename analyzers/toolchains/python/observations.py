@@ -56,6 +56,11 @@ class Reach(NamedTuple):
     loads: bool  # Reached while loading.
     affects_load: bool  # So it must be in place before the import, and any test may see it.
 
+    @property
+    def may_not_load(self) -> bool:
+        """A constant that no test reads can still fail as it is worked out."""
+        return self.loads and self.site is not None and self.site.note[:1] == ("constant",)
+
 
 class Observations:
     def __init__(
@@ -89,6 +94,8 @@ class Observations:
         slots = (site.reached,) if self.load.native and site.note[:1] == ("table",) else site.may_differ
         tests = self.setting(token, [site.reached])
         affected = tests if slots == (site.reached,) else self.setting(token, slots)
+        if site.note[:1] == ("constant",):
+            blind += tests  # Those that import it late, or in a child process.
         affects_load = read_at_load or self._load_sets(token, slots) or (site.swap is None and bool(affected))
         loads = self._load_sets(token, [site.reached])
         return Reach(site, tests, self._in_order(affected, blind) if blind else affected, loads, affects_load)
@@ -106,6 +113,9 @@ class Observations:
         for slot in slots:
             column |= int.from_bytes(matrix[slot::width], "big")
         return list(compress(users, column.to_bytes(len(users), "big")))
+
+    def is_ever_set(self, token: str, slot: int) -> bool:
+        return self._load_sets(token, [slot]) or bool(self.setting(token, [slot]))
 
     def _load_sets(self, token: str, slots: Iterable[int]) -> bool:
         return token in self.load.hits and any(self.load.hits[token][slot] for slot in slots)

@@ -40,12 +40,11 @@ class ForkRoute(Route):
         name = f"{suite.name} {context.operators}"
         self._suite = suite
         self._context = context
-        self._crew = Crew(suite, context)
         self._ledger = Ledger(context.cache, name)
+        self._crew = Crew(suite, context, self._ledger.notes.get("warmth", {}))
         self._statements = Shelf(context.cache, f"statements {suite.name}")
         self._vetting = Vetting(self._crew, self._ledger, Shelf(context.cache, f"vetted {name}"))
         self._guesses = Guesses()
-        self._crew.warm_up = self._ledger.notes.get("warm up", ((), ()))
 
     def prepare(self, job: Job) -> Control:
         self.job = job
@@ -88,7 +87,11 @@ class ForkRoute(Route):
 
     def foresee(self, mutant: Mutant) -> Verdict | None:
         reach = self._seen.reach(mutant)
-        if reach.affects_load or any(test.name not in self.flaky for test in reach.affected):
+        if (
+            reach.affects_load
+            or reach.may_not_load
+            or any(test.name not in self.flaky for test in reach.affected)
+        ):
             return None
         if reach.affected:
             return Verdict(Status.UNCOVERED, reason="Only flaky tests reach this code.")

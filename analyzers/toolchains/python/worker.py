@@ -8,7 +8,7 @@ import select
 import signal
 import socket
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from analyzers.cache import digest
@@ -38,8 +38,10 @@ class Limits(NamedTuple):
 class Worker:
     """The base process has the runner loaded and none of the project. The zygote has collected the tests."""
 
-    def __init__(self, suite: PythonSuite, bench: Bench) -> None:
+    def __init__(self, suite: PythonSuite, bench: Bench, warmth: Mapping[str, object]) -> None:
         self.bench = bench
+        self._warmth = warmth
+        self._warmed: dict[socket.socket, object] = {}
         self.loaded: Message | None = None  # What the zygote reported, while there is one.
         self.manifest: Manifest | None = None
         self._suite = suite
@@ -99,6 +101,7 @@ class Worker:
         self._drop_zygote()
         if self._base:
             self._base[1].close()
+            self._warmed.clear()
             self._base[0].end()
         self._base = self.manifest = None
 
@@ -139,6 +142,9 @@ class Worker:
     ) -> tuple[Message, int, socket.socket]:
         status = self._status
         status[wire.PID] = status[wire.TEST] = status[wire.SPAWNED] = 0
+        warmth = self._warmth.get("base" if self._base and server is self._base[1] else "zygote")
+        if warmth and self._warmed.get(server) != warmth:
+            request, self._warmed[server] = {**request, "warm up": warmth}, warmth
         ours, theirs = socket.socketpair()
         with theirs, contextlib.suppress(ConnectionError):
             wire.send(server, {**request, "manifest": self._manifest_path}, [theirs.fileno()])
@@ -195,6 +201,7 @@ class Worker:
 
     def _end(self, pid: int, channel: socket.socket) -> None:
         channel.close()
+        self._warmed.pop(channel, None)
         if pid:
             signal_group(pid, signal.SIGKILL)
         if self._status[wire.SPAWNED] and self._base and not (self.loaded and self.loaded["traits"]):

@@ -10,7 +10,7 @@ from .syntax import FUNCTIONS, Module, Region, has_docstring, inner_statements
 
 # Code that may give another result next time. Its tests are tried for flakiness before they earn a kill.
 _CHANCE = re.compile(
-    rb"random|\btime\b|clock|perf_counter|monotonic|now\(|today\(|uuid|secrets|sleep|getpid|hypothesis"
+    rb"random|choice|shuffle|\btime(_ns)?\(\)|\btime\.time|clock|perf_counter|monotonic|now\(|today\(|uuid|secrets|sleep|getpid"
 )
 _DEFINITIONS = (*FUNCTIONS, ast.ClassDef, ast.Import, ast.ImportFrom, ast.Pass)
 

@@ -5,10 +5,14 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable
 from functools import partial
+from mmap import mmap
 from types import CodeType
-from typing import Any
+from typing import Any, cast
+
+from .watched import watched_name, watched_table
 
 PLACEHOLDER = "\0ubtui hook "  # With a number after it, the constant that a mark calls until it is bound.
+TALLY = f"{PLACEHOLDER}tally"
 _PLAIN = frozenset({int, float, bool, str, bytes, type(None)})
 _OPERATIONS: dict[str, Callable[[Any, Any], Any]] = {
     "Add": operator.add,
@@ -35,26 +39,27 @@ _OPERATIONS: dict[str, Callable[[Any, Any], Any]] = {
     "In": lambda item, container: item in container,
     "NotIn": lambda item, container: item not in container,
 }
-_LOOKUPS = ("__getitem__", "__contains__", "get")
-_NOT_A_USE = ("__class__", "__new__", "__init__", "__getattribute__", "__setattr__", "__delattr__", "__dir__")
 
 
-def bind(code: CodeType, hooks: list[tuple[Any, ...]], slots: memoryview) -> CodeType:
+def bind(code: CodeType, hooks: list[tuple[Any, ...]], tally: mmap, base: int) -> CodeType:
     """Put real hooks among the code's constants, where they are quick to load and pollute no namespace."""
+    slots = memoryview(tally)[base:]
 
     def bound(constant: object) -> object:
         if isinstance(constant, CodeType):
-            return bind(constant, hooks, slots)
-        if isinstance(constant, str) and constant.startswith(PLACEHOLDER):
-            kind, *details = hooks[int(constant[len(PLACEHOLDER) :])]
-            return _MAKERS[kind](slots, *details)
-        return constant
+            return constant.replace(co_consts=tuple(map(bound, constant.co_consts)))
+        if not (isinstance(constant, str) and constant.startswith(PLACEHOLDER)):
+            return constant
+        if constant == TALLY:
+            return tally
+        kind, *details = hooks[int(constant[len(PLACEHOLDER) :])]
+        return base + details[0] if kind == "position" else _MAKERS[kind](slots, *details)
 
-    return code.replace(co_consts=tuple(map(bound, code.co_consts)))
+    return cast(CodeType, bound(code))
 
 
 def _hit(slots: memoryview, slot: int) -> Callable[[], None]:
-    return partial(operator.setitem, slots, slot, 1)  # type: ignore[arg-type]
+    return partial(slots.__setitem__, slot, 1)
 
 
 def _not_none(slots: memoryview, slot: int) -> Callable[[Any], Any]:
@@ -119,39 +124,11 @@ def _differs(result: Any, operation: Callable[[Any, Any], Any], left: Any, right
     )
 
 
-def _table(slots: memoryview, used_whole: int, slots_by_key: dict[Any, list[int]]) -> type:
-    def lookup(method: Any) -> Any:
-        def observe(table: Any, key: Any, *default: Any) -> Any:
-            for slot in slots_by_key.get(key, ()):
-                slots[slot] = 1
-            return method(table, key, *default)
-
-        return observe
-
-    def any_other_use(method: Any) -> Any:
-        def observe(*arguments: Any, **keywords: Any) -> Any:
-            slots[used_whole] = 1
-            return method(*arguments, **keywords)
-
-        return observe
-
-    uses = {
-        name: method for name, method in vars(dict).items() if name not in _NOT_A_USE and _is_method(method)
-    }
-    members = {name: (lookup if name in _LOOKUPS else any_other_use)(method) for name, method in uses.items()}
-    members["__reduce_ex__"] = any_other_use(lambda table, _: (dict, (list(dict.items(table)),)))
-    members["__bool__"] = lambda table: dict.__len__(table) > 0
-    return type("dict", (dict,), {**members, "__slots__": (), "__module__": "builtins"})
-
-
-def _is_method(member: object) -> bool:
-    return type(member).__name__ in ("wrapper_descriptor", "method_descriptor")
-
-
 _MAKERS: dict[str, Callable[..., object]] = {
     "hit": _hit,
     "not none": _not_none,
     "default": _default,
     "operation": _operation,
-    "table": _table,
+    "table": watched_table,
+    "name": watched_name,
 }

@@ -48,7 +48,7 @@ def instrument(
         base = end
     if observed:
         marks.slots = RESERVED_SLOTS
-        placer.in_module([site for group in around for site in group if site.reached is None])
+        placer.in_module([site for group in around for site in group if site.reached is None], regions)
         outline["sites"] = _describe_sites(sites, described)
     outline["regions"] = described
     with warnings.catch_warnings():

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from typing import Any
 
-from .hooks import PLACEHOLDER
+from .hooks import PLACEHOLDER, TALLY
 from .syntax import FUNCTIONS, Function, has_docstring, inner_statements
 
 
@@ -21,22 +21,26 @@ class Marks:
         return self.slots - count
 
     def call(self, hook: tuple[Any, ...], at: ast.AST, *arguments: ast.expr) -> ast.expr:
-        self.hooks.append(hook)
-        callee = ast.copy_location(ast.Constant(f"{PLACEHOLDER}{len(self.hooks) - 1}"), at)
-        return ast.copy_location(ast.Call(callee, list(arguments), []), at)
+        return ast.copy_location(ast.Call(self._constant(hook, at), list(arguments), []), at)
 
     def statement(self, hook: tuple[Any, ...], at: ast.AST, *arguments: ast.expr) -> ast.stmt:
         return ast.copy_location(ast.Expr(self.call(hook, at, *arguments)), at)
+
+    def store(self, slot: int, at: ast.AST) -> ast.stmt:
+        """`tally[position] = 1`, which takes a third of the time of a call."""
+        tally, one = (ast.copy_location(ast.Constant(value), at) for value in (TALLY, 1))
+        target = ast.Subscript(tally, self._constant(("position", slot), at), ast.Store())
+        return ast.copy_location(ast.Assign([ast.copy_location(target, at)], one), at)
 
     def before(self, node: ast.expr, slot: int) -> ast.expr:
         """The hook returns None, so `hook() or node` is the node's own value, untested."""
         return ast.copy_location(ast.BoolOp(ast.Or(), [self.call(("hit", slot), node), node]), node)
 
-    def on_entry(self, function: Function, hook: tuple[Any, ...], *names: str) -> None:
-        position = int(has_docstring(function))
-        at = function.body[min(position, len(function.body) - 1)]
-        arguments = [ast.copy_location(ast.Name(name, ast.Load()), at) for name in names]
-        function.body.insert(position, self.statement(hook, at, *arguments))
+    def parameter(self, function: Function, hook: tuple[Any, ...], name: str) -> None:
+        position, at = _entrance(function)
+        function.body.insert(
+            position, self.statement(hook, at, ast.copy_location(ast.Name(name, ast.Load()), at))
+        )
 
     def entries(self, function: Function, slot: int, has_lambda: bool) -> None:
         """Inner functions too: a closure can run long after the function that made it."""
@@ -45,9 +49,18 @@ class Marks:
             node = pending.pop()
             pending.extend(inner_statements(node))
             if isinstance(node, FUNCTIONS):
-                self.on_entry(node, ("hit", slot))
-        if has_lambda:
-            for inner in [
-                n for statement in function.body for n in ast.walk(statement) if isinstance(n, ast.Lambda)
-            ]:
-                inner.body = self.before(inner.body, slot)
+                position, at = _entrance(node)
+                node.body.insert(position, self.store(slot, at))
+        nodes = (node for statement in function.body for node in ast.walk(statement)) if has_lambda else ()
+        for inner in [node for node in nodes if isinstance(node, ast.Lambda)]:
+            inner.body = self.before(inner.body, slot)
+
+    def _constant(self, hook: tuple[Any, ...], at: ast.AST) -> ast.expr:
+        self.hooks.append(hook)
+        return ast.copy_location(ast.Constant(f"{PLACEHOLDER}{len(self.hooks) - 1}"), at)
+
+
+def _entrance(function: Function) -> tuple[int, ast.stmt]:
+    """Where a first statement goes, and the one whose line it shares."""
+    position = int(has_docstring(function))
+    return position, function.body[min(position, len(function.body) - 1)]

@@ -27,6 +27,7 @@ class File:
         self.filename = os.path.normpath(f"{project.copy}/{path}")
         self.digest = digest
         self.slots = memoryview(project.tally)[base : base + size]
+        self._tally, self._base = project.tally, base
         self._stem = f"{project.cache}/{key}"
         self._code: dict[bool, CodeType] = {}
         self._regions: list[RegionOutline] = []
@@ -51,7 +52,7 @@ class File:
         observed = observed and self.is_source
         if observed not in self._code:
             code, hooks, outline = self.compiled(observed)
-            self._code[observed] = bind(code, hooks, self.slots)
+            self._code[observed] = bind(code, hooks, self._tally, self._base)
             self._regions = [RegionOutline(*region) for region in outline["regions"]]
             self._first_slots = [region.first_slot for region in self._regions]
         return self._code[observed]

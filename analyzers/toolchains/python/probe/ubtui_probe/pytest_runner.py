@@ -6,6 +6,7 @@ import contextlib
 import os
 import sys
 from collections.abc import Generator
+from types import FunctionType
 from typing import Any
 
 import pytest
@@ -121,13 +122,13 @@ class Stops:
                 with contextlib.suppress(AttributeError, ValueError):
                     getattr(plugins.hook, name)._remove_plugin(plugins.getplugin(reporter))
         plugins.register(runner)
+        _remember(session, "gethookproxy")
         self._session.loaded(runner, self._errors[0] if self._errors else None)
 
 
 def main(session: Session, arguments: list[str], *, stop_early: bool) -> None:
     """`stop_early` is for a project that pytest loads as a plugin, before the usual stop."""
-    nodes = sys.modules["_pytest.nodes"]
-    nodes.Node._repr_failure_py = lambda node, excinfo, *_, **__: summary(excinfo.value)
+    _trim()
     if stop_early:
         session.wait_to_load()
     sys.argv = [os.path.join(os.path.dirname(pytest.__file__), "__main__.py"), *arguments]
@@ -135,6 +136,29 @@ def main(session: Session, arguments: list[str], *, stop_early: bool) -> None:
     code = pytest.main([*arguments, "--assert=plain"], plugins=[Stops(session, waits=not stop_early)])
     if session.request:
         session.answer({"runner error": f"pytest ended with status {int(code)} before it ran a test."})
+
+
+def _trim() -> None:
+    """Spare pytest the work that only a report needs, or that it repeats for every test."""
+    nodes = sys.modules["_pytest.nodes"]
+    nodes.Node._repr_failure_py = lambda node, excinfo, *_, **__: summary(excinfo.value)
+    nodes.Item.location = property(lambda item: (item.nodeid.partition("::")[0], 0, item.name))
+    _remember(sys.modules["_pytest.fixtures"], "getfuncargnames")
+
+
+def _remember(owner: object, name: str) -> None:
+    original = getattr(owner, name)
+    answers: dict[object, Any] = {}
+
+    def remembered(subject: Any, **details: Any) -> Any:
+        if type(subject) is not FunctionType and not isinstance(subject, os.PathLike):
+            return original(subject, **details)
+        key = (subject, *details.values())
+        if key not in answers:
+            answers[key] = original(subject, **details)
+        return answers[key]
+
+    setattr(owner, name, remembered)
 
 
 def _path(item: Any) -> object:

@@ -11,6 +11,7 @@ from collections.abc import Callable
 from typing import Any
 
 from . import wire
+from .warmth import warm_up
 
 # Long enough for a child that is itself a server to end its own children first.
 _PARTING_SECONDS = 0.1
@@ -27,6 +28,8 @@ def serve(
             break
         # Not reaped sooner, so that ubtui never signals an id that has gone to another process.
         children = {pid for pid in children if not _has_ended(pid)}
+        if "warm up" in request:
+            warm_up(*request["warm up"])
         if prepare:
             prepare(request)
         pid = os.fork()

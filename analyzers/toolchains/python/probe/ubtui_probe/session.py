@@ -11,7 +11,6 @@ import gc
 import importlib
 import os
 import random
-import re
 import socket
 import sys
 import threading
@@ -26,6 +25,7 @@ from .server import serve
 from .state import State
 from .swap import Swapper, Unswappable
 from .trial import Trial, evidence
+from .warmth import gained_since, warmth
 from .watchdog import Watchdog
 
 # Compiled packages that are known to open no file and read no table behind Python's back.
@@ -51,6 +51,7 @@ class Session:
         os.dup2(quiet, 1)
         os.dup2(quiet, 2)
         gc.freeze()
+        self._warmth = warmth()
         self.request, self._channel = serve(self._channel)
         gc.disable()  # Loading makes much and frees little.
         self.project = Project(self.request["manifest"], self.request.get("observe", False))
@@ -119,6 +120,7 @@ class Session:
         # A fork has only one thread, and shares its connections with every other fork.
         can_fork = threading.active_count() == 1 and SHARES not in traits
         loaded = {
+            "warm up": gained_since(self._warmth),
             "hits": hits,
             "reads": reads,
             "traits": traits,
@@ -150,20 +152,16 @@ class Session:
 
     def _prepare(self, request: dict[str, Any]) -> None:
         """In the zygote, where the compiler is warm and what is loaded stays for every later child."""
-        _warm_up(*request.get("warm up", ((), ())))
-        try:
-            request["change"] = self._swapper.plan(*request["swap"]) if "swap" in request else None
-        except (Unswappable, SyntaxError, ValueError):
-            request["unswappable"] = True
+        request["change"] = self._swapper.plan(*request["swap"]) if "swap" in request else lambda: None
         self.audit.take()
 
     def _apply(self, state: State) -> None:
-        if self.request.get("unswappable"):
-            self.answer({"unswappable": True})
-        if self.request["change"]:
+        try:
             self.request["change"]()
-            if self.request["swap"][2][0] == "table":
-                state.changes()
+        except Unswappable:
+            self.answer({"unswappable": True})
+        if "swap" in self.request and self.request["swap"][2][0] in ("table", "constant"):
+            state.changes()
         if self.request.get("observe"):
             self._swapper.observe()
             if self._lines:
@@ -173,13 +171,11 @@ class Session:
     def _run(self, runner: Runner, state: State | None) -> NoReturn:
         lines = self._lines if self.request.get("observe") else None
         self.trial = Trial(self.request, runner, self.project, self.audit, state, lines, self.answer)
-        before = set(sys.modules), set(_compiled_patterns())
+        before = warmth() if self.request.get("observe") else None
         result = self.trial.run()
-        if self.request.get("observe"):
-            modules = [name for name in list(sys.modules) if name not in before[0] and _is_standard(name)]
-            patterns = [pattern for pattern in _compiled_patterns() if pattern not in before[1]]
+        if before:
             result.update(
-                {"warm up": (modules, patterns), "leaks": self.project.leaks, "native": uses_native_code()}
+                {"warm up": gained_since(before), "leaks": self.project.leaks, "native": uses_native_code()}
             )
         self.answer(result)
 
@@ -197,22 +193,3 @@ def uses_native_code() -> bool:
         and "__mypyc" not in name
         for name, file in files
     )
-
-
-def _is_standard(name: str) -> bool:
-    file = str(getattr(sys.modules[name], "__dict__", {}).get("__file__"))
-    return file.startswith(os.path.dirname(os.__file__)) and "-packages" not in file
-
-
-def _compiled_patterns() -> list[tuple[Any, int]]:
-    return [(key[1], int(key[2])) for key in list(getattr(re, "_cache", ())) if key[0] in (str, bytes)]
-
-
-def _warm_up(modules: list[str], patterns: list[tuple[Any, int]]) -> None:
-    """Do once what the tests would otherwise do again in every fork."""
-    for name in modules:
-        with contextlib.suppress(Exception):
-            importlib.import_module(name)
-    for pattern, flags in patterns:
-        with contextlib.suppress(Exception):
-            re.compile(pattern, flags)

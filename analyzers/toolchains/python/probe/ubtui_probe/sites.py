@@ -7,11 +7,11 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from typing import Any
 
+from .constants import REFLECTION, Constant, find_constants
 from .marks import Marks
-from .syntax import NOT_LITERAL, Function, Module, literal, parse_expression
+from .syntax import NOT_LITERAL, Function, Module, Region, literal, parse_expression
 from .wire import ENTERED, INSPECTED
 
-_TABLE_SIZE = 8
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 # Marks cannot go inside these: positions in an f-string are unreliable, and a pattern is no expression.
 _SEALED = ("JoinedStr", "TemplateStr", "Match")
@@ -53,45 +53,62 @@ class Placer:
                 value, changed = literal(node), literal(self._mutated(node, site))
                 if all(isinstance(each, (int, float, str, bytes)) for each in (value, changed)):
                     slot = self._marks.take_slots()
-                    self._marks.on_entry(function, ("default", slot, value), name)
+                    self._marks.parameter(function, ("default", slot, value), name)
                     site.swap, site.note = ("default", name, changed), ("default", name)
                     site.reached, site.may_differ = base + ENTERED, (slot, base + INSPECTED)
 
-    def in_module(self, sites: list[Site]) -> None:
+    def in_module(self, sites: list[Site], regions: list[Region]) -> None:
         tree = self._module.tree
-        for node in tree.body:
-            if isinstance(node, (ast.Assign, ast.AnnAssign)) and isinstance(node.value, ast.Dict):
-                self._in_table(node, node.value, _within(sites, self._module.span(node.value)))
+        for constant in find_constants(self._module) if sites else ():
+            if own := _within(sites, self._module.span(constant.value)):
+                self._in_table(constant, own) if constant.is_table else self._in_constant(
+                    constant, own, regions
+                )
         tree.body = self._in_block(tree.body, [site for site in sites if site.reached is None])
 
-    def _in_table(self, assignment: ast.Assign | ast.AnnAssign, table: ast.Dict, sites: list[Site]) -> None:
-        """One entry of a large table matters only to the tests that look it up."""
-        target = assignment.targets[0] if isinstance(assignment, ast.Assign) else assignment.target
-        if not (sites and isinstance(target, ast.Name) and _is_plain_table(table)):
-            return
+    def _in_constant(self, constant: Constant, sites: list[Site], regions: list[Region]) -> None:
+        read = self._marks.take_slots()
+        for site in sites:
+            site.swap, site.note = (
+                ("constant", constant.name, *self._module.span(constant.value)),
+                ("constant", constant.name),
+            )
+            site.reached, site.may_differ = ENTERED, (read,)
+        for region in regions:
+            text = self._module.text_of(region.node)
+            if constant.name.encode() in text or REFLECTION.search(text):
+                self._marks.entries(region.node, read, b"lambda" in text)
+        body = self._module.tree.body
+        body.insert(
+            body.index(constant.assignment) + 1,
+            self._marks.statement(("name", read, constant.name), constant.assignment),
+        )
+
+    def _in_table(self, constant: Constant, sites: list[Site]) -> None:
+        table: Any = constant.value
         slots_by_key: dict[Any, list[int]] = {}
         used_whole = self._marks.take_slots()
         for key, value in zip(table.keys, table.values):
-            for part in filter(None, (key, value)):
-                for site in _within(sites, self._module.span(part)):
-                    changed = literal(self._mutated(part, site))
-                    if changed is not NOT_LITERAL:
-                        slot = self._marks.take_slots()
-                        for each in {literal(key), changed if part is key else literal(key)}:
-                            slots_by_key.setdefault(each, []).append(slot)
-                        site.swap, site.note = (
-                            ("table", target.id, *self._module.span(table)),
-                            ("table", repr(literal(key))),
-                        )
-                        site.reached, site.may_differ = ENTERED, (slot, used_whole)
-        assignment.value = self._marks.call(("table", used_whole, slots_by_key), table, table)
+            for part, site in [
+                (each, site) for each in (key, value) for site in _within(sites, self._module.span(each))
+            ]:
+                if (changed := literal(self._mutated(part, site))) is not NOT_LITERAL:
+                    slot = self._marks.take_slots()
+                    for each in {key.value, changed if part is key else key.value}:
+                        slots_by_key.setdefault(each, []).append(slot)
+                    site.swap, site.note = (
+                        ("table", constant.name, *self._module.span(table)),
+                        ("table", repr(key.value)),
+                    )
+                    site.reached, site.may_differ = ENTERED, (slot, used_whole)
+        constant.assignment.value = self._marks.call(("table", used_whole, slots_by_key), table, table)
 
     def _in_block(self, block: list[ast.stmt], sites: list[Site]) -> list[ast.stmt]:
         marked = []
         for statement in block:
             own = _within(sites, self._module.span(statement)) if sites else []
             if own and (unplaced := self._descend(statement, own)[1]):
-                marked.append(self._marks.statement(("hit", self._reach(unplaced)), statement))
+                marked.append(self._marks.store(self._reach(unplaced), statement))
             marked.append(statement)
         return marked
 
@@ -251,14 +268,4 @@ def _defaults(function: Function) -> Iterator[tuple[str, ast.expr]]:
         (argument.arg, default)
         for argument, default in pairs
         if default and not argument.arg.startswith("__")
-    )
-
-
-def _is_plain_table(table: ast.Dict) -> bool:
-    """Evaluating it again does nothing but make the same table."""
-    inert = (ast.Constant, ast.Name, ast.Attribute, ast.Tuple, ast.UnaryOp, ast.USub, ast.Load)
-    return (
-        len(table.keys) >= _TABLE_SIZE
-        and all(isinstance(key, ast.Constant) for key in table.keys)
-        and all(isinstance(node, inert) for value in table.values for node in ast.walk(value))
     )

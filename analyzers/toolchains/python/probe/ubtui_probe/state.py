@@ -33,7 +33,7 @@ _SHOWN_BY_REPR = ("datetime", "decimal", "_pydecimal", "re", "pathlib", "fractio
 _POLLED = (itertools.count, bytearray)  # They change without holding anything new.
 _NOT_STATE = tuple(
     "_pytest pytest pluggy logging typing unittest importlib _frozen_importlib abc _abc threading weakref "
-    "_io io gettext hypothesis __future__ ubtui_probe".split()
+    "_io io gettext hypothesis freezegun __future__ ubtui_probe".split()
 )
 _RUNTIME = ("frame", "code", "traceback", "builtin_function_or_method", "ReferenceType", "weakref")
 _IMMUTABLE_TYPE = 1 << 8
@@ -211,7 +211,8 @@ def _contents(subject: Any) -> tuple[Parts, list[Any]]:
     elif kind is FunctionType:
         # The function itself is not watched, because a mutant is applied by swapping its code.
         defaults = (*(subject.__defaults__ or ()), *(subject.__kwdefaults__ or {}).values())
-        triggers = list(subject.__closure__ or ())
+        # What a test's decorators keep for themselves, no other test can see.
+        triggers = [] if subject.__name__.startswith("test") else list(subject.__closure__ or ())
         held = [*gc.get_referents(*triggers), *(value for value in defaults if type(value) not in _ATOMS)]
         parts = {index: (index, item) for index, item in enumerate(held)}
     elif issubclass(kind, (type, ModuleType, threading.local)):

@@ -12,9 +12,11 @@ from collections.abc import Callable, Iterator
 from types import AsyncGeneratorType, CodeType, CoroutineType, FunctionType, GeneratorType
 from typing import Any
 
+from .constants import only_repacks, unknown_callees
 from .outline import RegionOutline
 from .project import File, Project
 from .syntax import FUNCTIONS, encoding_of, first_line
+from .watched import watch_modules
 
 Lineage = tuple[
     tuple[str, int, int], ...
@@ -52,21 +54,29 @@ class Swapper:
                     self._observed.append((function, function.__code__))
                     function.__code__ = marked[lineage]
         self._project.observed = False
+        watch_modules(False)
 
     def observe(self) -> None:
         for function, code in self._observed:
             function.__code__ = code
         self._project.observed = True
+        watch_modules(True)
 
     def plan(self, path: str, name: str, swap: tuple[Any, ...], replacement: str) -> Change:
-        """Raises Unswappable, or SyntaxError for a mutant that does not compile."""
+        """The change raises Unswappable if it cannot be made."""
+        try:
+            return self._plan(path, name, swap, replacement)
+        except (Unswappable, SyntaxError, ValueError):
+            return _refuse
+
+    def _plan(self, path: str, name: str, swap: tuple[Any, ...], replacement: str) -> Change:
         file = self._project.file(path)
         if file is None or file.filename not in self._files:
             if path in self._project.unmarked:
                 raise Unswappable
             return lambda: None  # The test that imports it will find the mutant on disk.
-        if swap[0] == "table":
-            return self._plan_table(file, swap, replacement)
+        if swap[0] in ("table", "constant"):
+            return lambda: self._change_value(file, swap, replacement)
         if (path, name) in self._pinned:
             raise Unswappable
         functions = self._live.get((path, name), [])
@@ -121,26 +131,46 @@ class Swapper:
                 return lambda: _assign("__code__", pairs)
         raise Unswappable
 
-    def _plan_table(self, file: File, swap: tuple[Any, ...], replacement: str) -> Change:
-        _, name, first, last, start, end = swap
+    def _change_value(self, file: File, swap: tuple[Any, ...], replacement: str) -> None:
+        """In the child, because it evaluates the project's code."""
+        kind, name, first, last, start, end = swap
         text = self._texts[file.path]
         modules = [
             sys.modules.get(module) for module, loaded in self._project.loaded.items() if loaded is file
         ]
-        if len(modules) != 1 or not isinstance(table := getattr(modules[0], name, None), dict):
-            raise Unswappable
         try:
-            if eval(text[first:last], vars(modules[0])) != dict(dict.items(table)):
+            (namespace,) = map(vars, modules)
+            current = namespace[name]
+            if not all(self._is_inert(namespace[callee]) for callee in unknown_callees(text[first:last])):
                 raise Unswappable
-            changed = eval(text[first:start] + replacement.encode() + text[end:last], vars(modules[0]))
+            with warnings.catch_warnings():
+                warnings.simplefilter("error")
+                changed = _evaluate(text[first:start] + replacement.encode() + text[end:last], namespace)
+                is_as_assigned = _evaluate(text[first:last], namespace) == current
         except Exception as error:
             raise Unswappable from error
+        if is_as_assigned is not True:
+            raise Unswappable
+        if kind == "table":  # Others may hold it by now.
+            dict.clear(current)
+            dict.update(current, changed)
+        else:
+            namespace[name] = changed
 
-        def refill() -> None:
-            dict.clear(table)
-            dict.update(table, changed)
+    def _is_inert(self, function: FunctionType) -> bool:
+        file = self._files[function.__code__.co_filename]
+        region = file.region_of(function.__code__)
+        if region is None or region.first_line != function.__code__.co_firstlineno:
+            return False
+        return only_repacks(ast.parse(self._texts[file.path][region.start_byte : region.end_byte]).body[0])
 
-        return refill
+
+def _refuse() -> None:
+    raise Unswappable
+
+
+def _evaluate(expression: bytes, namespace: dict[str, Any]) -> Any:
+    return eval(b"(" + expression + b"\n)", namespace)
 
 
 def _plan_default(functions: list[FunctionType], name: str, value: object) -> Change:

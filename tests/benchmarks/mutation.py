@@ -1,0 +1,145 @@
+"""Times Python mutation testing beside its peers, with two workers, from process start to exit.
+
+    python -m tests.benchmarks.mutation PROJECT... [--tools ubtui mutmut irradiate]
+
+Each project needs a `.venv` with itself (editable), its test tools and the peers, and their settings.
+It is edited and put back, so give it a copy.
+"""
+
+import argparse
+import contextlib
+import json
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+from statistics import geometric_mean
+from typing import NamedTuple
+
+import psutil
+
+from tests.support import UBTUI
+
+_SAMPLE_SECONDS = 1.0
+_LEFTOVERS = (".ubtui", ".metrics", "mutants", ".irradiate")
+
+
+class Run(NamedTuple):
+    seconds: float
+    megabytes: float
+    output: str
+
+
+def timed(argv, root, cache):
+    """Memory is the peak of the proportional set sizes, so that pages which forks share count once."""
+    env = {**os.environ, "XDG_CACHE_HOME": cache, "PATH": f"{root}/.venv/bin:{os.environ['PATH']}"}
+    env.pop("PYTHONDONTWRITEBYTECODE", None)
+    peak = 0
+    with tempfile.TemporaryFile("w+") as output:
+        start = time.perf_counter()
+        process = subprocess.Popen(argv, cwd=root, env=env, stdout=output, stderr=subprocess.STDOUT)
+        waiting = True
+        while waiting:
+            waiting = not _ends_within(process, _SAMPLE_SECONDS)
+            peak = max(peak, _memory(process.pid)) if waiting else peak
+        seconds = time.perf_counter() - start
+        output.seek(0)
+        return Run(seconds, peak / 2**20, output.read())
+
+
+def _ends_within(process, seconds):
+    deadline = time.monotonic() + seconds
+    while process.poll() is None and time.monotonic() < deadline:
+        time.sleep(0.01)
+    return process.poll() is not None
+
+
+def _memory(pid):
+    total = 0
+    with contextlib.suppress(psutil.Error):
+        for process in [psutil.Process(pid), *psutil.Process(pid).children(recursive=True)]:
+            with contextlib.suppress(psutil.Error):
+                total += process.memory_full_info().pss
+    return total
+
+
+def count_ubtui(root, output):
+    """Mutants that the unmutated run alone settled are not counted."""
+    return sum(bool(mutant["route"]) for mutant in json.loads(output[output.index("{") :])["mutants"])
+
+
+def count_mutmut(root, output):
+    no_tests = (None, 5, 33)
+    codes = [json.loads(meta.read_text())["exit_code_by_key"] for meta in root.glob("mutants/**/*.meta")]
+    return sum(code not in no_tests for by_key in codes for code in by_key.values())
+
+
+def count_irradiate(root, output):
+    return sum(map(int, re.findall(r"(?im)^\s*(?:killed|survived|timeout)\w*:?\s+(\d+)", output)))
+
+
+TOOLS = {
+    "ubtui": (
+        [UBTUI, "mutate", "--operators", "full", "--max-workers", "2", "--format", "json"],
+        count_ubtui,
+    ),
+    "mutmut": (["mutmut", "run", "--max-children", "2"], count_mutmut),
+    "irradiate": (["irradiate", "run", "--workers", "2", "--pytest-args=--tb=native"], count_irradiate),
+}
+
+
+@contextlib.contextmanager
+def one_function_edited(root):
+    """Adds a statement to the middle one of the project's functions."""
+    scan = subprocess.run([UBTUI, "crap", "--no-coverage", "--format", "json"], cwd=root, capture_output=True)
+    functions = sorted(
+        json.loads(scan.stdout)["functions"], key=lambda f: (f["complexity"], f["file"], f["line"])
+    )
+    for function in functions[len(functions) // 2 :]:
+        path = root / function["file"]
+        before = path.read_bytes()
+        lines = before.splitlines(keepends=True)
+        if last := re.match(rb"( +)return .*[\w)]$", lines[function["end_line"] - 1].rstrip()):
+            lines.insert(function["end_line"] - 1, last[1] + b"_edited = None\n")
+            break
+    path.write_bytes(b"".join(lines))
+    try:
+        yield
+    finally:
+        path.write_bytes(before)
+
+
+def measure(root, tool):
+    argv, count = TOOLS[tool]
+    for leftover in _LEFTOVERS:
+        shutil.rmtree(root / leftover, ignore_errors=True)
+    with tempfile.TemporaryDirectory() as cache:
+        cold = timed(argv, root, cache)
+        mutants = count(root, cold.output)
+        assert mutants, cold.output[-2000:]
+        unchanged = min(timed(argv, root, cache).seconds for _ in range(3))
+        with one_function_edited(root):
+            edited = timed(argv, root, cache).seconds
+    rate = mutants / cold.seconds
+    figures = f"{mutants} run in {cold.seconds:.1f} s, {rate:.1f} a second, {cold.megabytes:.0f} MB"
+    print(f"{root.name} {tool}: {figures}; unchanged {unchanged:.2f} s; one edit {edited:.2f} s", flush=True)
+    return rate
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("projects", nargs="+", type=Path)
+    parser.add_argument("--tools", nargs="+", default=["ubtui", "mutmut"], choices=TOOLS)
+    options = parser.parse_args()
+    rates = [{tool: measure(root.resolve(), tool) for tool in options.tools} for root in options.projects]
+    for peer in options.tools[1:]:
+        ratios = [each[options.tools[0]] / each[peer] for each in rates]
+        listed = ", ".join(f"{ratio:.1f}" for ratio in ratios)
+        print(f"{options.tools[0]} / {peer}: {listed}; geometric mean {geometric_mean(ratios):.1f}")
+
+
+if __name__ == "__main__":
+    main()
