@@ -111,14 +111,14 @@ class Supervised:
             pass
         self._pipe.close()
 
-    def end_strays(self, tag: str | None = None) -> None:
+    def end_strays(self, tag: str | None = None, since: float | None = None) -> None:
         """Kill descendants that left the process group, known by the tag in their environment."""
         import psutil
 
         for process in psutil.process_iter():
             with contextlib.suppress(psutil.Error):
                 # Process start times are coarse, hence the margin.
-                recent = process.create_time() > self._started - 2
+                recent = process.create_time() > (since or self._started) - 2
                 if recent and process.environ().get(TAG_VARIABLE, "").startswith(tag or self.tag):
                     process.kill()
 

@@ -140,7 +140,7 @@ class Worker:
     def _ask(
         self, server: socket.socket, request: Message, limits: Limits
     ) -> tuple[Message, int, socket.socket]:
-        status = self._status
+        status, self._asked_at = self._status, time.time()
         status[wire.PID] = status[wire.TEST] = status[wire.SPAWNED] = 0
         warmth = self._warmth.get("base" if self._base and server is self._base[1] else "zygote")
         if warmth and self._warmed.get(server) != warmth:
@@ -205,7 +205,7 @@ class Worker:
         if pid:
             signal_group(pid, signal.SIGKILL)
         if self._status[wire.SPAWNED] and self._base and not (self.loaded and self.loaded["traits"]):
-            self._base[0].end_strays(f"{self._base[0].tag} test")
+            self._base[0].end_strays(f"{self._base[0].tag} test", self._asked_at)
 
     def _drop_zygote(self) -> None:
         zygote, self._zygote, self.loaded = self._zygote, None, None

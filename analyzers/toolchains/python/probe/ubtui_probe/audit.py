@@ -19,6 +19,7 @@ _SPAWNS = "os.fork os.forkpty os.system os.posix_spawn os.exec _posixsubprocess.
 _MACHINERY = ("linecache", "tokenize", "coverage", "ubtui_probe")
 _FINDERS = ("importlib._bootstrap", "_frozen_importlib", "importlib.metadata", "importlib_metadata")
 _HARMLESS = ("/__pycache__", "/.hypothesis", "/.pytest_cache", "/.benchmarks")
+_SPAWN_FLAGS = (wire.COPY_DIRTY, wire.TEMPORARY_DIRTY, wire.SPAWNED)
 
 SPAWNS = "spawns"
 UNSEEN_CHILD = "unseen child"  # A child interpreter that cannot report what it runs.
@@ -73,6 +74,12 @@ class Audit:
         self.reads, self.traits = set(), set()
         return taken
 
+    def forget_fork(self) -> None:
+        """The fork that made this process is not a test's doing."""
+        self.take()
+        for flag in _SPAWN_FLAGS:
+            self._project.status[flag] = 0
+
     def _open(self, path: object, mode: object, flags: int) -> None:
         if isinstance(path, int) or _caller().startswith(_MACHINERY):
             return
@@ -122,7 +129,7 @@ class Audit:
 
     def _spawn(self, *_: object, **__: object) -> None:
         self.traits.update((SPAWNS, CHANCY))
-        for flag in (wire.COPY_DIRTY, wire.TEMPORARY_DIRTY, wire.SPAWNED):
+        for flag in _SPAWN_FLAGS:
             self._project.status[flag] = 1
 
     def _popen(self, executable: object, arguments: Any, cwd: object, env: Any) -> None:

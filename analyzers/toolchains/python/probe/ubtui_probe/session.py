@@ -145,6 +145,7 @@ class Session:
         gc.freeze()  # Else each child's first collection would copy every page.
         self.request, self._channel = serve(self._channel, self._prepare)
         self._begin()
+        self.audit.forget_fork()
         if seeded:
             random.setstate(seeded)  # A fork seeds it afresh.
         self._apply(state)
@@ -153,7 +154,6 @@ class Session:
     def _prepare(self, request: dict[str, Any]) -> None:
         """In the zygote, where the compiler is warm and what is loaded stays for every later child."""
         request["change"] = self._swapper.plan(*request["swap"]) if "swap" in request else lambda: None
-        self.audit.take()
 
     def _apply(self, state: State) -> None:
         try:
