@@ -56,7 +56,7 @@ async def test_the_palette_has_every_action_and_runs_it(project):
 
 @pytest.mark.parametrize("size", [(140, 40), (12, 4)])
 async def test_every_action_is_safe_in_every_pane_full_or_empty(project, size):
-    actions = [id for id in KEYS if id not in ("quit", "palette", "pane")]
+    actions = [id for id in KEYS if id not in ("quit", "palette", "pane", "fix")]
     async with running(project, shop(project), size, editor="no-such-editor") as ui:
         dashboard = ui.app.dashboard
         for _ in ("full", "empty"):

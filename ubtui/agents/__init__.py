@@ -1,8 +1,11 @@
 """Holding coding agents to the gates: one that the user runs, and one that ubtui runs."""
 
+import dataclasses
 import sys
 from pathlib import Path
+from typing import Any
 
+from ubtui.workspace.settings import Settings
 from ubtui.workspace.store import state_folder
 
 # -P, or a project's own package named `analyzers` would be imported in place of ours.
@@ -16,3 +19,8 @@ def agents_folder(root: Path) -> Path:
     folder = state_folder(root) / "agents"
     folder.mkdir(exist_ok=True, mode=0o700)
     return folder
+
+
+def settings_document(settings: Settings) -> dict[str, Any]:
+    """What `load_settings` takes as flags."""
+    return {name: value for name, value in dataclasses.asdict(settings).items() if name != "root"}

@@ -25,7 +25,7 @@ def feedback(settings: Settings, path: str, inserted: str) -> list[str]:
     if not language_of(path) or is_test(path) or not (settings.root / path).is_file():
         return []
     lines = _lines_of(inserted, source_of(settings.root, path, None)) or _changed_lines(settings, path)
-    selection = Selection(changes=Changes(None, {path: lines}, set(), {}), only_sources_changed=True)
+    selection = Selection(changes=Changes(None, {path: lines}, set(), {}), changed_files=frozenset({path}))
     baseline, gates = Baseline.read(settings.root), enabled_gates(settings)
     with Survey(settings, selection) as survey:
         copies, view = run_gate(duplicates.GATE, survey, baseline=baseline)

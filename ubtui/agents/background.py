@@ -23,10 +23,8 @@ _COMPLAINT_LENGTH = 1500
 class _Check:
     def __init__(self, root: Path, arguments: Sequence[str], state: object) -> None:
         self.state = state
-        self._files = contextlib.ExitStack()
-        self._output, self._complaint = (
-            self._files.enter_context(tempfile.TemporaryFile()) for _ in range(2)
-        )
+        # Files, since nobody reads a pipe between calls. They are closed by `close`.
+        self._output, self._complaint = tempfile.TemporaryFile(), tempfile.TemporaryFile()  # noqa: SIM115
         self._process = subprocess.Popen(
             [*OWN_COMMAND, "check", "--format=json", *arguments],
             cwd=root,
@@ -54,7 +52,8 @@ class _Check:
         if not self.has_ended(_GRACE_SECONDS):
             self._process.kill()
             self._process.wait()
-        self._files.close()
+        self._output.close()
+        self._complaint.close()
 
 
 class Checks:

@@ -44,7 +44,8 @@ def brief(root: Path, finding: Listed) -> str:
 
 def within(budget: int, blocks: Iterable[str]) -> list[str]:
     """The first blocks that fit in so many characters, and a count of the others."""
-    every, kept = list(blocks), []
+    every = list(blocks)
+    kept: list[str] = []
     for block in every:
         budget -= len(block) + 2
         if budget < 0:

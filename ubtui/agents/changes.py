@@ -93,8 +93,9 @@ def _diff_lines(edit: Edit) -> Iterator[bytes]:
         for side, content in (("a", edit.old), ("b", edit.new))
     )
     old, new = edit.old or b"", edit.new or b""
-    if b"\0" in old + new:
-        yield b"Binary files %s and %s differ\n" % (old_name.strip(), new_name.strip())
+    if b"\0" in old + new or old == new:
+        kind = b"Binary" if old + new else b"Empty"
+        yield b"%s files %s and %s differ\n" % (kind, old_name.strip(), new_name.strip())
         return
     lines = io.BytesIO(old).readlines(), io.BytesIO(new).readlines()
     for line in difflib.diff_bytes(difflib.unified_diff, *lines, old_name, new_name):

@@ -133,7 +133,9 @@ class Agent(NamedTuple):
 def installed_agent() -> str:
     for name in filter(shutil.which, DRIVERS):
         return name
-    raise MeasureError(f"None of {', '.join(DRIVERS)} is on PATH. Name another agent with --agent-command.")
+    raise MeasureError(
+        f"None of {', '.join(DRIVERS)} is on PATH. Name another with --agent-command or UBTUI_AGENT."
+    )
 
 
 def launch(call: Call, prompt: Path, folder: Path, lifeline: Path, seconds: float) -> Finished:

@@ -3,7 +3,7 @@
 import contextlib
 import json
 import shutil
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from string import Template
 from typing import NamedTuple
@@ -41,7 +41,7 @@ class Replaced(NamedTuple):
     written: str  # A digest of what took its place.
 
 
-def agents_in_use(root: Path) -> list[str]:
+def _agents_in_use(root: Path) -> list[str]:
     found = [
         name
         for name, files in AGENTS.items()
@@ -57,10 +57,14 @@ class Installation:
         self._record = self._root / STATE_FOLDER / "agents/installed.json"
         self._replaced = self._read_record()
 
-    def additions(self, agents: Iterable[str]) -> list[Edit]:
-        return self._edits({path: self._added(path, entry) for path, entry in _files(agents).items()})
+    def additions(self, agents: Collection[str]) -> list[Edit]:
+        """With none named, for the agents in use."""
+        files = _files(agents or _agents_in_use(self._root))
+        return self._edits({path: self._added(path, entry) for path, entry in files.items()})
 
-    def removals(self, agents: Iterable[str]) -> list[Edit]:
+    def removals(self, agents: Collection[str]) -> list[Edit]:
+        """With none named, for all."""
+        agents = agents or AGENTS
         files = _files(agents)
         staying = _files(name for name in AGENTS.keys() - set(agents) if self._has_server(name))
         return self._edits({path: self._removed(path, files[path]) for path in files if path not in staying})

@@ -34,7 +34,7 @@ _CAUSE = re.compile(r"\b\w*(Error|Exception)\b:.*")
 def generalised(failure: Failure) -> str:
     """The same wherever in the project it happens."""
     cause = _CAUSE.search(failure.detail)
-    text = f"{failure.gate}: {failure.message} {cause[0] if cause else ''}"
+    text = f"{failure.gate}: {one_line(failure.message)} {one_line(cause[0]) if cause else ''}"
     for pattern, stand_in in _PARTICULARS:
         text = pattern.sub(stand_in, text)
     return one_line(" ".join(text.split()))

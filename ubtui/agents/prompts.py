@@ -39,7 +39,7 @@ def check_command(run: Run) -> str:
 def topic(run: Run) -> str:
     """Words by which lessons are filed and found."""
     stems = (target["file"].rpartition("/")[2].partition(".")[0] for target in run.targets)
-    names = (f"{target['rule']} {target['function'] or ''}" for target in run.targets)
+    names = (f"{target['rule']} {target.get('function') or ''}" for target in run.targets)
     return one_line(" ".join(dict.fromkeys([*names, *stems, *(failure.gate for failure in run.failures)])))
 
 

@@ -20,7 +20,6 @@ from ubtui.agents.changes import Change
 from ubtui.agents.drivers import Agent
 from ubtui.agents.scoring import Failure
 from ubtui.workspace.files import write_atomically
-from ubtui.workspace.settings import Settings
 
 VERSION = 1
 _HISTORY = 30
@@ -50,11 +49,6 @@ class Run:
     accepted: bool = False
     proof: dict[str, Any] = field(default_factory=dict)
     history: list[list[str]] = field(default_factory=list)  # Times and steps.
-
-
-def settings_document(settings: Settings) -> dict[str, Any]:
-    """What `load_settings` takes as flags."""
-    return {name: value for name, value in dataclasses.asdict(settings).items() if name != "root"}
 
 
 def new_id() -> str:

@@ -26,6 +26,7 @@ from ubtui.workspace.workspace import Workspace
 
 # Work copies leave these out, as no test reads them.
 _DECISIONS = (TRIAGE_FILE, BASELINE_FILE)
+_AGENTS_FILES = (".claude/", ".codex/", ".cursor/", ".opencode/", ".aider")
 _CACHE = "cache.sqlite"
 _ABSENT = Entry("file", "")
 
@@ -76,7 +77,7 @@ class Sandbox:
         changes, odd = [], []
         for path in sorted(now.keys() | self._start.keys()):
             old, new = self._start.get(path, _ABSENT), now.get(path, _ABSENT)
-            if not _differs(old, new) or (path in ignored and path not in _DECISIONS):
+            if not _differs(path, old, new) or (path in ignored and path not in _DECISIONS):
                 continue
             if self._is_ordinary(path, old, new):
                 changes.append(Change(path, old.digest, new.digest))
@@ -131,7 +132,7 @@ class Sandbox:
             shutil.copy(self.root / change.path, kept / change.path)
 
 
-def _differs(old: Entry, new: Entry) -> bool:
-    """Packages that the agent installed for itself stay behind."""
-    is_installed = "dependencies" in (old.kind, new.kind) or (old is _ABSENT and new.kind == "environment")
-    return old[:2] != new[:2] and not is_installed
+def _differs(path: str, old: Entry, new: Entry) -> bool:
+    """What the agent made or installed for itself stays behind."""
+    is_its_own = old is _ABSENT and (new.kind == "environment" or path.startswith(_AGENTS_FILES))
+    return old[:2] != new[:2] and not is_its_own and "dependencies" not in (old.kind, new.kind)

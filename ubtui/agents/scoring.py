@@ -43,6 +43,10 @@ class Measured(NamedTuple):
         of_tests = (it for it in self.view.problems if failed and it.blocking and it.engine == "tests")
         return list(dict.fromkeys([*(it for result in self.results for it in result.problems), *of_tests]))
 
+    @property
+    def tests(self) -> int:
+        return sum(suite.count or 0 for suite in self.view.suites)
+
     def require_complete(self) -> None:
         for problem in self.problems:
             message = f"The project cannot be measured as it is. {problem_in_words(problem)}"
@@ -67,7 +71,7 @@ class Measured(NamedTuple):
             "findings": {result.name: len(result.findings) for result in self.results},
             "worst_crap": max(craps.values(), default=None),
             "mutants": dict(tally(mutants_of(self.view))),
-            "tests": sum(suite.count or 0 for suite in self.view.suites),
+            "tests": self.tests,
             "crap": craps,
         }
 
@@ -143,17 +147,15 @@ def _out_of_sight(before: Measured, after: Measured, edits: Sequence[Edit]) -> I
 
 
 def _lost_tests(before: Measured, after: Measured) -> Iterator[str]:
-    counts = {suite.name: suite.count for suite in after.view.suites}
-    for suite in before.view.suites:
-        if (count := counts.get(suite.name)) is not None and count < (suite.count or 0):
-            yield f"leaves {suite.name} running {count} tests of {suite.count}"
+    if after.tests < before.tests:
+        yield f"leaves {after.tests} of {before.tests} tests running"
 
 
 def _removed(after: Measured, targets: Sequence[Listed]) -> Iterator[str]:
     """Untested code can be deleted with no test failing, but only its owner knows that nothing needs it."""
     unique = [it for it in targets if not any(_is_copy(it, other) for other in targets)]
     present = {risk.unit.key for risk in unsorted_risks(after.view)}
-    for name in sorted({target["function"] for target in unique if target["function"]} - present):
+    for name in sorted({target["function"] for target in unique if target.get("function")} - present):
         yield f"removes or renames {name} instead of improving it"
 
 

@@ -10,7 +10,7 @@ import click
 
 from analyzers.errors import MeasureError
 from ubtui.agents.changes import Edit, painted_diff, unified_diff
-from ubtui.agents.installing import AGENTS, Installation, agents_in_use
+from ubtui.agents.installing import AGENTS, Installation
 from ubtui.cli import options as flags
 from ubtui.cli import output
 from ubtui.reports.figures import count
@@ -29,10 +29,7 @@ def command(action: str, agents: tuple[str, ...], dry_run: bool, yes: bool, **op
     settings = flags.settings_from(options)
     installation, adding = Installation(settings), action == "install"
     try:
-        if adding:
-            edits = installation.additions(agents or agents_in_use(settings.root))
-        else:
-            edits = installation.removals(agents or list(AGENTS))
+        edits = installation.additions(agents) if adding else installation.removals(agents)
         output.show([line for edit in edits for line in _shown(edit)] or ["Nothing to change."])
         if edits and not dry_run and _agreed(yes):
             installation.carry_out(edits, undoable=adding)

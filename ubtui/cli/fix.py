@@ -8,13 +8,13 @@ from typing import Any
 
 import click
 
-from analyzers.errors import MeasureError, UbtuiError, UsageError
-from ubtui.agents import agents_folder
+from analyzers.errors import MeasureError, Problem, UbtuiError, UsageError
+from ubtui.agents import agents_folder, settings_document
 from ubtui.agents.changes import painted_diff
 from ubtui.agents.choosing import Wanted, choose
 from ubtui.agents.drivers import DRIVERS, Agent, installed_agent
 from ubtui.agents.fixing import Dialogue, Fixing, Paused
-from ubtui.agents.runs import Run, alone_in, latest_run, new_id, settings_document
+from ubtui.agents.runs import Run, alone_in, latest_run, new_id
 from ubtui.agents.sandbox import sandbox_home
 from ubtui.cli import options as flags
 from ubtui.cli import output
@@ -135,18 +135,20 @@ def _agent_in_environment() -> Agent:
 def _carry_on(run: Run, settings: Settings, options: flags.Options, dialogue: Dialogue) -> int:
     run.agent = run.agent._replace(seconds=options["agent_timeout"] or run.agent.seconds)
     fixing = Fixing(run, load_settings(settings.root, **run.settings), dialogue)
+    problems = []
     try:
         fixing.carry_on()
     except Paused as reason:
         dialogue.tell([str(reason)])
     except UbtuiError as error:
         output.explain(error)
+        problems.append(Problem("agent", str(error)))
         return Exit.UNMEASURED
     finally:
         dialogue.announce(_ending(run))
         dialogue.tell([f"Proof and log: {fixing.folder.path.relative_to(settings.root)}"])
         if options["format"] == "json":
-            output.write(dumps(fixing.proof(), ()))
+            output.write(dumps(fixing.proof(), problems))
     return Exit.PASSED if run.outcome == "fixed" else Exit.FAILED
 
 

@@ -38,6 +38,8 @@ def detail_page(state: State, width: int) -> tuple[Hashable, Page]:
         )
     if state.sheet == "status":
         return "status", Page([("Status", "bold")], [], status_lines(session, width))
+    if state.sheet == "fix" and state.fix_page:
+        return state.fix_page(width)
     if listing.selected is None:
         body = failure_lines(session, width) or wrap([(_why_empty(state, listing), "muted")], width)
         return None, Page([], [], body)

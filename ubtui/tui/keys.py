@@ -29,6 +29,7 @@ SECTIONS: dict[str, tuple[Key, ...]] = {
         Key("test", "t", "test", "Edit the most relevant test"),
         Key("rerun", "r", "rerun", "Measure this finding again"),
         Key("copy", "y", "copy", "Copy a brief for a colleague or an agent"),
+        Key("fix", "f", "fix", "Have a coding agent fix this finding, or go back to its run"),
         Key("function", "m", "mutants", "Show this function's mutants and duplicates"),
         Key("next_copy", "]", "next copy", "Compare the group's next copy"),
         Key("swap", "[", "swap", "Swap the two sides; the left one is edited"),

@@ -1,17 +1,19 @@
 """The state of the screen, with no widget in it: the lists, which one is current, and what is open."""
 
 import time
+from collections.abc import Callable
 from typing import Any, Literal
 
 from ubtui.tui.baseline import count_tests
 from ubtui.tui.listing import Listing
 from ubtui.tui.menu import Menu
 from ubtui.tui.panes import PANES
+from ubtui.tui.panes.base import Page
 from ubtui.tui.prompt import Prompt
 from ubtui.tui.session import Session, Unavailable
 from ubtui.workspace.view import View
 
-Sheet = Literal["help", "status"]
+Sheet = Literal["help", "status", "fix"]
 
 
 class State:
@@ -23,6 +25,8 @@ class State:
         self.in_detail = False
         self.zoomed = False
         self.sheet: Sheet | None = None
+        # The page of an agent's run at a width, with the number of its latest step.
+        self.fix_page: Callable[[int], tuple[int, Page]] | None = None
         self.menu: Menu | None = None
         self.prompt: Prompt | None = None
         self.came_from: Listing[Any] | None = None  # Before narrowing to a function.

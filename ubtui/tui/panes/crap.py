@@ -30,7 +30,19 @@ class Function(NamedTuple):
 class CrapPane(Pane[Function]):
     name = "crap"
     title = "CRAP"
-    hints = ("edit", "test", "function", "dismiss", "filter", "changed", "base", "copy", "sort", "rerun")
+    hints = (
+        "edit",
+        "test",
+        "fix",
+        "function",
+        "dismiss",
+        "filter",
+        "changed",
+        "base",
+        "copy",
+        "sort",
+        "rerun",
+    )
     narrows_to_function = False
 
     def __init__(self, session: Session) -> None:

@@ -27,7 +27,19 @@ class DuplicatesPane(Pane[Copies]):
     name = "duplicates"
     title = "Duplicates"
     weight = 2
-    hints = ("edit", "swap", "next_copy", "dismiss", "undo", "copy", "filter", "changed", "zoom", "sort")
+    hints = (
+        "edit",
+        "swap",
+        "next_copy",
+        "fix",
+        "dismiss",
+        "undo",
+        "copy",
+        "filter",
+        "changed",
+        "zoom",
+        "sort",
+    )
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)

@@ -33,6 +33,7 @@ class MutantsPane(Pane[MutantResult]):
         "dismiss",
         "edit",
         "test",
+        "fix",
         "undo",
         "reason",
         "copy",
