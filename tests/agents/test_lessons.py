@@ -21,6 +21,7 @@ def test_a_repair_holds_until_the_failure_comes_back(tmp_path):
     lessons, failure = Lessons(tmp_path), crash("a.py", 3, "0x1")
     lessons.learn([], [failure], "", "cart")
     assert lessons.recall("cart")[0].endswith("Not yet repaired.")
+    assert lessons.recall("cart", failing=[failure]) == []
     lessons.learn([failure], [], "Passed a list.", "cart")
     assert lessons.recall("cart")[0].endswith("A repair that held: Passed a list.")
     lessons.learn([], [crash("b.py", 9, "0x2")], "", "cart")

@@ -82,7 +82,7 @@ class Fixing:
         run = self.run
         run.round += 1
         run.accepted = False
-        text = prompts.prompt_for(run, self._settings, self._lessons.recall(prompts.topic(run)))
+        text = prompts.prompt_for(run, self._settings, self._lessons.recall(prompts.topic(run), run.failures))
         (self.folder.of_round(run.round) / "prompt.md").write_bytes(text.encode(errors="replace"))
         self._dialogue.tell(filter(None, [self._lessons.trouble]))
         return "agent"

@@ -57,15 +57,17 @@ class Lessons:
                 update = "UPDATE lessons SET repair = ?, held = 1 WHERE fingerprint = ?"
                 db.execute(update, (one_line(" ".join(repair.split())), digest(failure.encode())))
 
-    def recall(self, topic: str) -> list[str]:
+    def recall(self, topic: str, failing: Iterable[Failure] = ()) -> list[str]:
+        """What is `failing` for the first time teaches nothing that the prompt does not say already."""
+        known = set(map(generalised, failing))
         words = list(dict.fromkeys(re.findall(r"[^\W_]{3,}", topic)))[:_SEARCH_WORDS]
         query = """
             SELECT failure, seen, repair, held FROM search JOIN lessons ON lessons.id = search.rowid
-            WHERE search MATCH ? ORDER BY bm25(search) * seen, seen DESC LIMIT ?
+            WHERE search MATCH ? ORDER BY bm25(search) * seen, seen DESC
         """
         with contextlib.suppress(sqlite3.Error), self._opened() as db:
-            rows = db.execute(query, (" OR ".join(f'"{word}"' for word in words) or '""', _IN_A_PROMPT))
-            return [_in_words(*row) for row in rows]
+            rows = db.execute(query, (" OR ".join(f'"{word}"' for word in words) or '""',))
+            return [_in_words(*row) for row in rows if row[1] > 1 or row[0] not in known][:_IN_A_PROMPT]
         return []
 
     @contextlib.contextmanager
