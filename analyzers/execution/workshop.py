@@ -7,7 +7,7 @@ import fcntl
 import itertools
 import os
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import IO, TypeVar
 
@@ -37,6 +37,7 @@ class Workshop:
 
     def __init__(self, size: int) -> None:
         self.size = size
+        self.keeps_copies = True  # After `close`, so that the next run finds them warm.
         self._home: Path | None = None
         self._lock: IO[bytes] | None = None
         self._benches: dict[int, Bench] = {}
@@ -57,6 +58,8 @@ class Workshop:
         for bench in self._benches.values():
             bench.files.close()
             remove(bench.temporary)
+        if self._home and not self.keeps_copies:
+            remove(self._home)
         if self._lock:
             self._lock.close()
 
@@ -82,6 +85,19 @@ class Workshop:
                 _clear_leftovers()
                 break
         return home
+
+
+@contextlib.contextmanager
+def temporary_home() -> Iterator[Path]:
+    """A folder that goes with its holder. After a crash, the next run clears it as a project that is gone."""
+    home = cache_folder() / f"guest-{os.urandom(6).hex()}"
+    home.mkdir(parents=True, mode=0o700)
+    with _try_lock(home) or contextlib.nullcontext():
+        try:
+            (home / "root").touch()
+            yield home
+        finally:
+            remove(home)
 
 
 def on_each(benches: Sequence[Bench], work: Callable[[Bench], T]) -> list[T]:

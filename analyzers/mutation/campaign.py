@@ -117,6 +117,10 @@ class Campaign:
             self._store([(mutant, verdict)])
         return verdict
 
+    def adopt(self, mutant: Mutant, verdict: Verdict) -> None:
+        """Store another machine's verdict. What it rests on was not seen here, so any edit ends it."""
+        self.verdicts.put(self.job.key, [(mutant, verdict, "")])
+
     def void_flaky_kills(self, mutants: Sequence[Mutant]) -> list[Mutant]:
         flaky = self.route.flaky
         stored = ((mutant, self.verdicts.get(mutant)) for mutant in mutants if flaky)

@@ -67,6 +67,17 @@ def path_in_repository(root: Path) -> str:
     return os.fsdecode(_attempt(root, "rev-parse", "--show-prefix") or b"").removesuffix("\n")
 
 
+def list_files(folder: Path, *options: str) -> list[str]:
+    """`git ls-files`, also outside a repository, where an empty one makes git apply the ignore files."""
+    if any((above / ".git").exists() for above in (folder, *folder.parents)):
+        return _paths(folder, "ls-files", "-z", *options)
+    from tempfile import TemporaryDirectory
+
+    with TemporaryDirectory() as empty:
+        _git(folder, "init", "--quiet", "--bare", empty)
+        return _paths(folder, f"--git-dir={empty}", "--work-tree=.", "ls-files", "-z", *options)
+
+
 def _starting_point(root: Path, base: str | None) -> str | None:
     if base is None:
         return _commit(root, "HEAD")

@@ -22,6 +22,7 @@ from ubtui.reports.figures import count, mutants_of
 from ubtui.reports.mutation_snapshots import write_mutation
 from ubtui.reports.tables import mutation_lines, site_lines
 from ubtui.reports.text import printable
+from ubtui.workspace.cluster import require_dask
 from ubtui.workspace.request import Request
 from ubtui.workspace.view import View
 
@@ -75,6 +76,9 @@ def command(**options: Any) -> int:
         request, extra = _request(survey, options)
         if options["scan"]:
             return _scan(survey, request, options)
+        if survey.settings.scheduler:
+            require_dask()
+            request = request._replace(spread=True)
         result, view = run_gate(GATE, survey, request._replace(judge=True, rerun=bool(options["mutate_all"])))
         write_mutation(survey.settings.root, survey.with_every_mutant(), survey.workspace.sources.facts)
         skipped = extra["skipped"] = _skipped(survey, view)

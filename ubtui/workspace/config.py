@@ -56,6 +56,11 @@ def config_tables(root: Path) -> list[tuple[str, Mapping[str, object]]]:
     own, embedded = _read(root / PROJECT_FILE), _embedded_table(root / "pyproject.toml")
     if own and embedded:
         raise UsageError(f"Both {PROJECT_FILE} and [tool.ubtui] in pyproject.toml hold settings. Keep one.")
+    if "scheduler" in (own or embedded):
+        raise UsageError(
+            "A project's settings cannot name a scheduler, because its files would be sent there. "
+            f"Use --scheduler, or set it in {user_file()}."
+        )
     places = [
         (str(user_file()), _read(user_file())),
         (PROJECT_FILE, own),

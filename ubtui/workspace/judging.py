@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from analyzers.execution.process import Cancellation
     from analyzers.execution.tree import Tree
     from analyzers.execution.workshop import Workshop
-    from analyzers.mutation.model import Mutant
+    from analyzers.mutation.model import Mutant, Verdict
     from ubtui.workspace.suite_pass import SuitePass
     from ubtui.workspace.workspace import Workspace
 
@@ -37,6 +37,8 @@ class Judging:
         campaign = self._current.campaign
         assert campaign.control
         waiting, self._current.pending = self._current.pending, []
+        if self._workspace.request.spread:
+            waiting = self._spread(waiting)
         try:
             while waiting:
                 self._add(waiting)
@@ -59,7 +61,19 @@ class Judging:
         self.backlog.add(mutants)
 
     def _judge(self, mutant: Mutant, bench: Bench) -> None:
-        verdict = self._current.campaign.judge(mutant, bench)
+        self._show(mutant, self._current.campaign.judge(mutant, bench))
+
+    def _spread(self, mutants: list[Mutant]) -> list[Mutant]:
+        """Returns those that the cluster left to this machine."""
+        from ubtui.workspace.cluster.dispatch import Dispatch
+
+        self._total += len(mutants)
+        self._show_progress(0)
+        left = Dispatch(self._workspace.settings, self._current.campaign, self._show).run(mutants)
+        self._total -= len(left)
+        return left
+
+    def _show(self, mutant: Mutant, verdict: Verdict) -> None:
         self._workspace.attention.unkilled.discard(mutant.id)
         self._current.show_verdicts([(mutant, verdict)])
         self._show_progress(next(self._count))

@@ -35,6 +35,7 @@ class Settings:
     route: Literal["fast", "plain"] = "fast"
     max_workers: int | None = None  # None means one per core.
     scheduler: str | None = None  # The address of a Dask scheduler.
+    send_ignored: tuple[str, ...] = ()  # Patterns of git-ignored files that its workers need.
     timeout_factor: float = 10.0
     memory_limit_mb: int = 2048  # For one test run.
 

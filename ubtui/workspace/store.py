@@ -31,7 +31,7 @@ def state_folder(root: Path) -> Path:
     return folder
 
 
-def _engine_stamp() -> int:
+def engine_stamp() -> int:
     """Changes with ubtui's own code, so that no result outlives the rules that produced it."""
     stamp = zlib.crc32(repr(sys.version_info[:2]).encode())
     # By content, so that a cache which CI restores still serves after a fresh install.
@@ -89,7 +89,7 @@ class Store:
     def _connect(path: Path | str) -> sqlite3.Connection:
         db = sqlite3.connect(path, timeout=10, check_same_thread=False)
         db.executescript(_SCHEMA)
-        stamp = _engine_stamp()
+        stamp = engine_stamp()
         if db.execute("PRAGMA user_version").fetchone()[0] != stamp:
             db.executescript(f"BEGIN IMMEDIATE; DELETE FROM cache; PRAGMA user_version = {stamp}; COMMIT;")
         return db

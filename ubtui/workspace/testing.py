@@ -46,6 +46,15 @@ class Testing:
         self._distrusted_mutants: set[str] = set()
         self._distrusted_files: set[str] = set()
 
+    @property
+    def workshop(self) -> Workshop:
+        return self._context.workshop
+
+    @property
+    def campaigns(self) -> list[Campaign]:
+        """Those of the latest pass."""
+        return list(self._campaigns.values())
+
     def find_suites(self, facts: Mapping[str, FileFacts]) -> list[Suite]:
         settings = self._workspace.settings
         by_language = defaultdict(list)
