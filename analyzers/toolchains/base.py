@@ -33,7 +33,8 @@ class Outcome(StrEnum):
 class SuiteRun(NamedTuple):
     outcome: Outcome
     failed: tuple[str, ...] = ()  # Names of the failing tests.
-    count: int | None = None  # Tests that ran; None where the runner does not say.
+    # Tests that ran; None where the runner does not say.
+    count: int | None = None  # type: ignore[assignment]
     output: str = ""
 
 

@@ -432,10 +432,10 @@ def test_code_that_cannot_hold_marks_goes_by_the_plain_route_with_a_notice(proje
         {
             "ship.py": "def add(n):\n    return n + 2\n",
             "test_ship.py": """
-                import marshal, ship
+                import marshal, types, ship
                 def test_travels():
-                    marshal.dumps(ship.add.__code__)
-                    assert ship.add(2) == 4
+                    arrived = marshal.loads(marshal.dumps(ship.add.__code__))
+                    assert types.FunctionType(arrived, {})(2) == 4
             """,
         }
     )

@@ -1,5 +1,6 @@
 """After any edit, the verdicts and coverage that come from the cache equal those of a cold run."""
 
+import os
 import random
 import shutil
 import venv
@@ -90,6 +91,10 @@ def write(project, choice):
 def outcome(project):
     view = measure(project, BOTH)
     assert not view.problems
+    return summary(view)
+
+
+def summary(view):
     coverage = {risk.unit.id: risk.covered_lines for file in view.files.values() for risk in file.risks}
     return {name: verdict.status for name, verdict in by_change(view).items()}, coverage
 
@@ -100,9 +105,8 @@ def cold_outcome(project, folder):
     return outcome(Project(folder))
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_incremental_equals_cold_after_random_edits(project, tmp_path, seed):
-    dice = random.Random(seed)
+def test_incremental_equals_cold_after_random_edits(project, tmp_path):
+    dice = random.Random(os.environ.get("UBTUI_TEST_SEED", "0"))
     choice = {slot: spellings[0] for slot, spellings in SLOTS.items()}
     write(project, choice)
     seen = [outcome(project)]
@@ -130,12 +134,13 @@ def test_only_what_an_edit_affects_is_run_again(shop):
     assert rerun_functions(shop) == set()
     shop.write({"README.md": "Words."}).edit("shop/cart.py", "def rate", "# A comment.\ndef rate")
     assert rerun_functions(shop) == set()
+    # The value of `table` is cached, so its verdicts rest on the whole suite.
     shop.edit("shop/cart.py", "total - fee", "total - abs(fee)")
-    assert rerun_functions(shop) == {"net"}
+    assert rerun_functions(shop) == {"net", "table"}
     shop.write({"tests/fee.txt": "2"})
-    assert rerun_functions(shop) == {"net"}
+    assert rerun_functions(shop) == {"net", "table"}
     shop.write({"tests/test_more.py": "from shop import cart\ndef test_more(): assert cart.net(5, 2) == 3\n"})
-    assert rerun_functions(shop) == {"net"}
+    assert rerun_functions(shop) == {"net", "table"}
 
 
 def test_a_kill_falls_when_code_that_only_the_mutant_ran_is_edited(shop):

@@ -44,7 +44,7 @@ class SuiteStatus(NamedTuple):
     name: str
     language: str
     state: SuiteState
-    count: int | None = None
+    count: int | None = None  # type: ignore[assignment]
     seconds: float | None = None
     failed: tuple[str, ...] = ()
     output: str = ""

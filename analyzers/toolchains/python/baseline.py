@@ -3,187 +3,177 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from analyzers.errors import MeasureError
 from analyzers.execution.bench import Bench
 from analyzers.execution.workshop import on_each
-from analyzers.mutation.plain import try_unmutated
 from analyzers.mutation.route import RouteUnsound
-from analyzers.toolchains.base import Outcome, SuiteRun
+from analyzers.toolchains.base import SuiteRun
 from analyzers.toolchains.python.crew import Crew, is_clean
+from analyzers.toolchains.python.diagnosis import Diagnosis, failures_of
 from analyzers.toolchains.python.ledger import Ledger
 from analyzers.toolchains.python.observations import SHARES, UNSEEN, Load, Record
-from analyzers.toolchains.python.suite import PythonSuite
 from analyzers.toolchains.python.vetting import Vetting
 from analyzers.toolchains.python.worker import Message
 
-
-class Broken(Exception):
-    """The project's own runner, in a fresh process, does not pass."""
-
-    def __init__(self, run: SuiteRun) -> None:
-        self.run = run
+_WORTH_SHARING_SECONDS = 0.03
 
 
 class Findings(NamedTuple):
     load: Load
-    failing: SuiteRun | None  # When the user chose to carry on without these tests.
-    serial: bool
+    workers: int  # How many have been seen to run these tests side by side.
+    serial: bool  # More were tried, and collided.
+    failing: SuiteRun | None = None  # When the user chose to carry on without these tests.
 
 
 class Baseline:
-    """One pass. Bench 0 observes; the others, when the whole suite runs, are its control."""
+    """One pass. When the whole suite runs, the first bench observes it and the others are its control."""
 
-    def __init__(self, suite: PythonSuite, crew: Crew, ledger: Ledger, vetting: Vetting) -> None:
-        self._suite = suite
+    def __init__(self, crew: Crew, ledger: Ledger, vetting: Vetting, last: Findings | None) -> None:
         self._crew = crew
         self._ledger = ledger
         self._vetting = vetting
-        self._job = crew.job
-        self._benches = crew.benches(None if crew.job.wants_verdicts else 1)
+        self._last = last
+        self._job = job = crew.job
+        self._benches = crew.benches(None if job.wants_verdicts else 1)
         self._bench = self._benches[0]
-        self._plain: SuiteRun | None = None
-        self._failing: SuiteRun | None = None
-        self._serial = bool(ledger.notes.get("serial"))
+        self._diagnosis = Diagnosis(crew.suite, self._bench, crew.unhurried.memory, job.skip_failing)
+        self._workers, self._serial = (last.workers, last.serial) if last else (0, False)
 
     def establish(self) -> Findings:
         """Raises Broken, or RouteUnsound if the tests pass for their runner and not for the probe."""
-        order_before = self._ledger.notes.get("order", [])
-        self._load()
-        ledger = self._ledger
+        ledger, order_before = self._ledger, list(self._ledger.tests)
+        self._loaded = self._renew() or self._load()
         stale = {
             name for name in ledger.tests if not ledger.holds(name, self._loaded, self._job.wants_coverage)
         }
-        whole = self._job.afresh or len(stale) == len(ledger.tests) or self._context_moved(order_before)
+        untried = len(self._benches) > self._workers and not self._serial
+        whole = (
+            self._job.afresh or untried or len(stale) == len(ledger.tests) or self._scene_moved(order_before)
+        )
         if ledger.tests and (whole or not self._observe_part(stale)):
             self._observe_all()
         ledger.keep(())
-        ledger.notes.put({"order": list(ledger.tests), "serial": self._serial})
-        return Findings(self._loaded, self._failing, self._serial)
+        return Findings(self._loaded, self._workers, self._serial, self._diagnosis.skipped)
 
-    def _load(self) -> None:
+    def _renew(self) -> Load | None:
+        """Keep the loaded tests, where only function bodies changed and loading never ran them."""
+        if self._job.afresh or not self._last or not all(on_each(self._benches, self._crew.renew)):
+            return None
+        load = self._describe_load(self._crew.report(self._bench), self._last.load.seconds)
+        return load if load.epoch == self._last.load.epoch else None
+
+    def _load(self) -> Load:
         start = time.monotonic()
-        report, *others = on_each(
-            self._benches, lambda bench: self._crew.load(bench, observe=bench is self._bench)
-        )
-        seconds = time.monotonic() - start
+        report, *others = on_each(self._benches, self._crew.load)
         if "tests" not in report:
-            self._confirm_broken(())
+            self._diagnosis.confirm(())
             raise RouteUnsound("The project does not load with marks in it.")
-        self._check_leaks(report)
+        _check_leaks(report)
         self._keep_warm("base", report)
         if any(list(other.get("tests", ())) != list(report["tests"]) for other in others):
-            self._serial = True  # Names or an order that differ each time, or imports that collide.
+            del self._benches[1:]  # Names that differ each time, or imports that collide.
+            self._workers, self._serial = 1, True
+        return self._describe_load(report, time.monotonic() - start)
+
+    def _describe_load(self, report: Message, seconds: float) -> Load:
         self._ledger.tests = report["tests"]
         self._fetch_outlines({*report["hits"], *self._ledger.tokens_in_use()})
-        self._loaded = self._ledger.describe_load(report, self._crew.setting, seconds)
+        return self._ledger.describe_load(report, self._crew.setting, seconds)
 
-    def _context_moved(self, before: list[str]) -> bool:
+    def _scene_moved(self, before: list[str]) -> bool:
         """Whether a test that leaves something for later ones has gone, or changed its place among them."""
-        ledger = self._ledger
-        writers = {name for name, record in ledger.records.items() if record.leaves}
-        common = set(before) & ledger.tests.keys()
-        reordered = [name for name in before if name in common] != [
-            name for name in ledger.tests if name in common
-        ]
-        return bool(writers) and (reordered or not writers <= ledger.tests.keys())
+        now = self._ledger.tests
+        writers = {name for name, record in self._ledger.records.items() if record.leaves}
+        common = now.keys() & before
+        reordered = [name for name in before if name in common] != [name for name in now if name in common]
+        return bool(writers) and (reordered or not writers <= now.keys())
 
     def _observe_part(self, stale: Collection[str]) -> bool:
         """Runs them after the tests that set the scene for them. False if that did not tell enough."""
-        if not stale:
-            return True
         ledger = self._ledger
-        names = list(ledger.tests)
-        last = max(index for index, name in enumerate(names) if name in stale)
         left = {name: record.leaves for name, record in ledger.records.items() if record.leaves}
-        answer = self._observe([name for name in names[: last + 1] if name in stale or name in left])
-        if not is_clean(answer):
-            self._confirm_broken(answer.get("failures", ()))
+        shares = self._share_out([name for name in ledger.tests if name in stale])
+        runs = {
+            bench.index: _with_scene(share, list(ledger.tests), left)
+            for bench, share in zip(self._benches, shares, strict=False)
+        }
+        answers = (
+            on_each(self._benches[: len(runs)], lambda bench: self._observe(bench, runs[bench.index]))
+            if runs
+            else []
+        )
+        if not all(map(is_clean, answers)):
+            self._diagnosis.confirm({name for answer in answers for name in failures_of(answer)})
             return False
-        records = self._describe(answer)
+        records = [record for answer in answers for record in self._describe(answer)]
         if any(record.leaves != left.get(record.name, "") for record in records):
             return False
         ledger.keep(records)
         return True
 
+    def _share_out(self, names: list[str]) -> list[list[str]]:
+        """Stretches of about equal time, one for each bench."""
+        known = [self._ledger.records.get(name) for name in names]
+        seconds = [record.seconds if record else 0.0 for record in known]
+        collide = self._serial or any(record and SHARES in record.traits for record in known)
+        if collide or (total := sum(seconds)) < _WORTH_SHARING_SECONDS:
+            return [names] if names else []
+        shares: dict[int, list[str]] = {}
+        before = 0.0
+        for name, own in zip(names, seconds, strict=True):
+            shares.setdefault(int((before + own / 2) / total * len(self._benches) * 0.999), []).append(name)
+            before += own
+        return list(shares.values())
+
     def _observe_all(self) -> None:
         self._ledger.forget(list(self._ledger.records))
-        benches = self._benches if self._loaded.can_fork and not self._serial else self._benches[:1]
-        answer, *controls = on_each(
-            benches, lambda bench: self._observe(None) if bench is self._bench else self._control(bench)
+        answers = on_each(
+            self._benches,
+            lambda bench: self._observe(bench, None) if bench is self._bench else self._control(bench),
         )
-        self._serial = (
-            self._serial
-            and len(self._benches) > 1
-            and self._ledger.notes.get("setting") == self._crew.setting
-        )
-        if all(map(is_clean, (answer, *controls))):
-            records = self._describe(answer)
-        else:
-            records = self._sort_out(answer, controls)
-        self._keep_warm("zygote", answer)
-        self._ledger.notes.put({"setting": self._crew.setting})
+        if len(answers) > 1:
+            self._serial = False
+        records = self._describe(answers[0]) if all(map(is_clean, answers)) else self._sort_out(answers)
+        self._workers = 1 if self._serial else max(self._workers, len(answers))
+        self._keep_warm("zygote", answers[0])
         self._ledger.keep(records)
 
-    def _sort_out(self, first: Message, controls: list[Message]) -> list[Record]:
-        """Tell apart tests that fail, that are flaky, that collide, and that only dislike being watched."""
-        broken = self._confirm_broken(first.get("failures", ()))
-        assert self._plain
-        suspects = {name for answer in (first, *controls) for name in answer.get("failures", ())}
-        suspects = (suspects | set(self._plain.failed)) - broken
-        if not suspects and all("failures" in answer for answer in (first, *controls)):
-            return [record for record in self._describe(first) if record.name not in broken]
-        second, control = self._observe(None), self._control(self._bench)
-        if "failures" not in second or "failures" not in control:
-            raise RouteUnsound("The tests do not finish in a forked process.")
-        always = first.get("failures", second["failures"]).keys() & second["failures"].keys() - broken
-        if forked := always & control["failures"].keys():
-            raise RouteUnsound(f"{min(forked)} fails in a forked process.")
-        for name in always:
-            second["records"][name]["traits"].add(UNSEEN)
-        records = {record.name: record for record in self._describe(second) if record.name not in broken}
-        alone = {
-            **dict.fromkeys(self._plain.failed, self._plain.output),
-            **second["failures"],
-            **control["failures"],
-        }
-        if not controls:
-            alone = first.get("failures", {}) | alone
-        for name in (suspects | alone.keys()) & records.keys() - always:
-            self._explain_failure(records[name], alone.get(name))
-        return list(records.values())
+    def _sort_out(self, answers: list[Message]) -> list[Record]:
+        diagnosis, observed = self._diagnosis, answers[0]
+        broken = diagnosis.confirm(failures_of(observed))
+        if all(
+            "failures" in answer and answer["failures"].keys() == broken == set(diagnosis.plain.failed)
+            for answer in answers
+        ):
+            return [record for record in self._describe(observed) if record.name not in broken]
+        observed = self._observe(self._bench, None)
+        causes = diagnosis.sort_out(answers, observed, self._control(self._bench))
+        for name in causes.watched:
+            observed["records"][name]["traits"].add(UNSEEN)
+        records = [record for record in self._describe(observed) if record.name not in broken]
+        for record in records:
+            self._deal_with(record, causes.flaky.get(record.name), record.name in causes.crowded)
+        self._serial |= any("failures" not in control for control in answers[1:])
+        return records
 
-    def _explain_failure(self, record: Record, failure_alone: str | None) -> None:
-        if failure_alone is not None:
-            self._vetting.condemn(record, failure_alone)
-        elif SHARES not in record.traits:
+    def _deal_with(self, record: Record, flaky_failure: str | None, crowded: bool) -> None:
+        if flaky_failure is not None:
+            self._vetting.condemn(record, flaky_failure)
+        elif crowded and SHARES not in record.traits:  # Those that are known to share take turns anyway.
             self._serial |= not self._vetting.is_flaky(record, self._bench, cold=not self._loaded.can_fork)
 
-    def _confirm_broken(self, failed: Collection[str]) -> frozenset[str]:
-        """Ask the project's own runner, which also words the failure best. Returns the tests to do without."""
-        if self._plain is None:
-            self._plain = try_unmutated(self._suite, self._bench, self._crew.unhurried.memory).run
-        run = self._plain
-        broken = frozenset(run.failed) & frozenset(failed)
-        if run.outcome is Outcome.PASSED or (failed and run.count and run.failed and not broken):
-            return frozenset()
-        if not (broken and self._job.skip_failing):
-            raise Broken(run)
-        self._failing = run._replace(failed=tuple(name for name in run.failed if name in broken))
-        return broken
-
-    def _observe(self, tests: list[str] | None) -> Message:
+    def _observe(self, bench: Bench, tests: list[str] | None) -> Message:
         request = {"tests": tests, "observe": True, "coverage": self._job.wants_coverage}
-        answer = self._crew.run_unmutated(self._bench, request, cold=not self._loaded.can_fork)
-        self._check_leaks(answer)
+        answer = self._crew.run_unmutated(bench, request, cold=not self._loaded.can_fork)
+        _check_leaks(answer)
         return answer
 
     def _control(self, bench: Bench) -> Message:
-        return self._crew.run_unmutated(
-            bench, {"tests": None, "keep going": True}, cold=not self._loaded.can_fork
-        )
+        request = {"tests": None, "keep going": True}
+        return self._crew.run_unmutated(bench, request, cold=not self._loaded.can_fork)
 
     def _describe(self, answer: Message) -> list[Record]:
         reports = answer["records"]
@@ -201,9 +191,15 @@ class Baseline:
             self._crew.warmth[server] = answer["warm up"]
             self._ledger.notes.put({"warmth": self._crew.warmth})
 
-    def _check_leaks(self, answer: Message) -> None:
-        if leaks := answer.get("leaks"):
-            raise MeasureError(
-                f"The tests import {leaks[0]} from the project itself, not from the work copy, so no mutant "
-                "would be seen. Look for an absolute path on sys.path, or an unusual editable install."
-            )
+
+def _with_scene(share: Sequence[str], order: list[str], writers: Collection[str]) -> list[str]:
+    wanted = {*share, *writers}
+    return [name for name in order[: order.index(share[-1]) + 1] if name in wanted]
+
+
+def _check_leaks(answer: Message) -> None:
+    if leaks := answer.get("leaks"):
+        raise MeasureError(
+            f"The tests import {leaks[0]} from the project itself, not from the work copy, so no mutant "
+            "would be seen. Look for an absolute path on sys.path, or an unusual editable install."
+        )

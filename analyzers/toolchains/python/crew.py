@@ -14,30 +14,42 @@ class Crew:
     def __init__(self, suite: PythonSuite, context: RouteContext, warmth: dict[str, object]) -> None:
         self.unhurried = Limits(context.memory_limit)
         self.warmth = warmth  # What loading, and then the tests, import and compile.
-        self._suite = suite
+        self.suite = suite
         self._context = context
         self._workers: dict[int, Worker] = {}
 
     def take_up(self, job: Job) -> None:
-        environment = self._suite.environment_key()
+        environment = self.suite.environment_key()
         self.job = job
-        self.setting = f"{environment} {configuration_digest(job.tree)} {self._suite.arguments}"
-        self.manifest = Manifest(job, set(self._suite.sources), f"{environment} {self._context.operators}")
+        self.setting = f"{environment} {configuration_digest(job.tree)} {self.suite.arguments}"
+        self.manifest = Manifest(job, set(self.suite.sources), f"{environment} {self._context.operators}")
 
     def benches(self, count: int | None = None) -> list[Bench]:
         return self._context.workshop.benches(self.job.tree, self.job.cancel, count)
 
     def started(self, bench: Bench) -> Worker:
         worker = self._workers.get(bench.index) or self._workers.setdefault(
-            bench.index, Worker(self._suite, bench, self.warmth)
+            bench.index, Worker(self.suite, bench, self.warmth)
         )
         if worker.manifest is not self.manifest:
-            worker.take_up(self.manifest, self.setting, self.job.wants_coverage and bench.index == 0)
+            worker.take_up(self.manifest, self.setting, self.job.wants_coverage)
         return worker
 
-    def load(self, bench: Bench, *, observe: bool = False) -> Message:
-        request = {"observe": observe, "coverage": observe and self.job.wants_coverage}
+    def load(self, bench: Bench) -> Message:
+        request = {"observe": True, "coverage": self.job.wants_coverage}
         return self.started(bench).load(request, self.unhurried)
+
+    def renew(self, bench: Bench) -> bool:
+        worker = self._workers.get(bench.index)
+        if not (worker and worker.loaded) or (self.job.wants_coverage and worker.loaded["lines"] is None):
+            return False
+        return worker.renew(self.manifest, self.setting, self.unhurried)
+
+    def report(self, bench: Bench) -> Message:
+        """What the bench's zygote found as it loaded."""
+        loaded = self._workers[bench.index].loaded
+        assert loaded
+        return loaded
 
     def run(self, bench: Bench, request: Message, limits: Limits, *, cold: bool) -> Message:
         """The caller restores any mutated file and then calls `tidy`."""

@@ -169,13 +169,16 @@ class Inquest:
         if site and not cold:
             request["swap"] = (mutant.file, site.region, site.swap, mutant.replacement)
         limits = court.limits._replace(usual=lambda position: self._usual(listed, position))
-        exclusive = any(SHARES in test.traits for test in listed)
+        turn = (
+            court.shared_resources
+            if any(SHARES in test.traits for test in listed)
+            else contextlib.nullcontext()
+        )
         court.crew.make_ready(self._bench, cold=cold)
         try:
-            with court.shared_resources if exclusive else contextlib.nullcontext():
-                # On disk as well, for child processes and for modules that are imported late.
-                with self._bench.files.edited(mutant.file, self._content):
-                    answer = court.crew.run(self._bench, request, limits, cold=cold)
+            # On disk as well, for child processes and for modules that are imported late.
+            with turn, self._bench.files.edited(mutant.file, self._content):
+                answer = court.crew.run(self._bench, request, limits, cold=cold)
         finally:
             court.crew.tidy(self._bench)
         if answer.get("unswappable") or (answer["position"] < 0 and not cold and not is_clean(answer)):

@@ -54,7 +54,7 @@ class Ledger:
 
     def lacking(self, tokens: Iterable[str]) -> list[str]:
         """The files among these tokens whose outlines the probe must still supply."""
-        paths = {code_path(token) for token in tokens}
+        paths = {code_path(token) or "" for token in tokens}
         return [path for path in paths if path in self._keys and path not in self.outlines]
 
     def add_outlines(self, outlines: Mapping[str, Mapping[str, Any]]) -> None:

@@ -44,5 +44,7 @@ def statements_of(sources: Sequence[str], crew: Crew, shelf: Shelf) -> dict[str,
     if lacking := [path for path, key in keys.items() if shelf.get(path, ("",))[0] != key]:
         answer = crew.run_unmutated(crew.benches(1)[0], {"describe": [], "statements": lacking}, cold=True)
         shelf.put({path: (keys[path], found) for path, found in answer.get("statements", {}).items()})
-    stored = ((path, *shelf.get(path, ("", None))) for path in sources)
-    return {path: starts for path, key, starts in stored if key == keys[path] and starts is not None}
+    stored: dict[str, Any] = {path: shelf.get(path, ("", None)) for path in sources}
+    return {
+        path: starts for path, (key, starts) in stored.items() if key == keys[path] and starts is not None
+    }

@@ -7,6 +7,7 @@ import pickle
 from collections.abc import Collection
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from analyzers.cache import digest
 from analyzers.execution.bench import Bench
@@ -25,25 +26,40 @@ class Manifest:
         """`variant` is whatever else makes compiled code differ: the interpreter and the operators."""
         self._job = job
         self._sources = sources
-        self.files: dict[str, tuple[int, int, str, str]] = {}
+        self.files: dict[str, tuple[int, int, str, str, bool]] = {}
         self._size = 0
         for path, entry in sorted(job.tree.entries.items()):
             if path.endswith(".py") and entry.kind == "file" and is_hashed(entry):
                 mutants = len(job.mutants(path)) if path in sources else 0
-                size = 8 + entry.size // _BYTES_PER_SLOT + _SLOTS_PER_MUTANT * mutants
+                needed = 8 + entry.size // _BYTES_PER_SLOT + _SLOTS_PER_MUTANT * mutants
+                size = max(
+                    1024, 1 << needed.bit_length()
+                )  # So that an edit seldom moves the other files' slots.
                 key = digest(
-                    os.fsencode(f"{path} {entry.digest} {path in sources} {variant} {_probe_stamp()}")
+                    os.fsencode(
+                        f"{path} {entry.digest} {path in sources} {mutants} {variant} {_probe_stamp()}"
+                    )
                 )
-                self.files[path] = (self._size, size, entry.digest, key)
+                self.files[path] = (self._size, size, entry.digest, key, path in sources)
                 self._size += size
+
+    def edits_since(self, earlier: Manifest) -> dict[str, tuple[Any, ...]] | None:
+        """The sources that differ; None if anything else does, or a file's slots have moved."""
+        old, new = earlier._job.tree.entries, self._job.tree.entries
+        if old.keys() != new.keys() or earlier._size != self._size:
+            return None
+        changed = {path for path, entry in new.items() if entry.digest != old[path].digest}
+        edits = {path: entry for path, entry in self.files.items() if entry != earlier.files.get(path)}
+        in_place = all(
+            path in self._sources and entry[:2] == earlier.files[path][:2] for path, entry in edits.items()
+        )
+        return dict(edits) if in_place and changed == edits.keys() else None
 
     def write(self, bench: Bench, folder: Path) -> Path:
         compiled = folder / "compiled"
         compiled.mkdir(parents=True, exist_ok=True)
         self._refresh(compiled)
-        # A new file, since a process of the last generation may still have the old one mapped.
-        (folder / "tally").unlink(missing_ok=True)
-        with (folder / "tally").open("wb") as tally:
+        with (folder / "tally").open("ab") as tally:
             tally.truncate(self._size + 1)
         manifest = {
             "copy": str(bench.copy),

@@ -14,8 +14,9 @@ from analyzers.mutation.plain import SERIAL_NOTICE
 from analyzers.mutation.route import Control, Job, Route, RouteContext
 from analyzers.toolchains.base import Outcome, SuiteRun
 from analyzers.toolchains.python import explain
-from analyzers.toolchains.python.baseline import Baseline, Broken, Findings
+from analyzers.toolchains.python.baseline import Baseline, Findings
 from analyzers.toolchains.python.crew import Crew
+from analyzers.toolchains.python.diagnosis import Broken
 from analyzers.toolchains.python.guesses import Guesses
 from analyzers.toolchains.python.inputs import SUITE
 from analyzers.toolchains.python.inquest import Court, Inquest
@@ -54,7 +55,7 @@ class ForkRoute(Route):
         ledger.take_up(job.tree, {path: entry[3] for path, entry in self._crew.manifest.files.items()})
         self._vetting.take_up()
         try:
-            findings = self._remembered() or self._establish()
+            findings = self._findings()
         except Broken as broken:
             return Control(broken.run, time.monotonic() - start)
         seen = self._seen = Observations(
@@ -165,28 +166,26 @@ class ForkRoute(Route):
     def close(self) -> None:
         self._crew.close()
 
-    def _remembered(self) -> Findings | None:
+    def _findings(self) -> Findings:
         """With nothing changed since the last pass, no process need start."""
         ledger = self._ledger
-        key, tests, load, serial = ledger.notes.get("last pass", ("", {}, (), False))
-        if key != self.job.key or self.job.afresh:
-            return None
+        key, tests, stored = ledger.notes.get("last pass", ("", {}, None))
         ledger.tests = tests
-        findings = Findings(Load(*load), None, serial)
-        if self.job.wants_coverage and findings.load.lines is None:
-            return None
-        return (
-            findings
-            if all(ledger.holds(name, findings.load, self.job.wants_coverage) for name in tests)
-            else None
-        )
-
-    def _establish(self) -> Findings:
-        findings = Baseline(self._suite, self._crew, self._ledger, self._vetting).establish()
-        self._ledger.notes.put(
-            {"last pass": (self.job.key, self._ledger.tests, tuple(findings.load), findings.serial)}
-        )
+        last = Findings(Load(*stored[0]), *stored[1:]) if stored else None
+        if last and key == self.job.key and self._suffices(last):
+            return last
+        findings = Baseline(self._crew, ledger, self._vetting, last).establish()
+        stored = (tuple(findings.load), findings.workers, findings.serial)
+        ledger.notes.put({"last pass": (self.job.key, ledger.tests, stored)})
         return findings
+
+    def _suffices(self, last: Findings) -> bool:
+        job = self.job
+        lacks_lines = job.wants_coverage and last.load.lines is None
+        untried = job.wants_verdicts and last.workers < self._context.workshop.size and not last.serial
+        if job.afresh or lacks_lines or untried:
+            return False
+        return all(self._ledger.holds(name, last.load, job.wants_coverage) for name in self._ledger.tests)
 
     def _explained(self, mutant: Mutant, reach: Reach, verdict: Verdict) -> Verdict:
         if not (reach.tests or reach.loads or reach.affects_load) and all(

@@ -62,10 +62,24 @@ class Worker:
             self.close()
         self.manifest = None
         if not self._base:
-            self._start(coverage, "late") or self._start(coverage, "early")
+            if not self._start(coverage, "late"):
+                self._start(coverage, "early")
             self._base_key = base_key
+        # A new file, since a process of the last generation may still have the old one mapped.
+        (self._folder / "tally").unlink(missing_ok=True)
         self._manifest_path = str(manifest.write(self.bench, self._folder))
         self.manifest = manifest
+
+    def renew(self, manifest: Manifest, base_key: str, limits: Limits) -> bool:
+        """Bring the zygote up to date in place. If that fails, the next use starts afresh."""
+        edits = manifest.edits_since(self.manifest) if self.manifest and self.loaded else None
+        self.manifest = None
+        if edits is None or base_key != self._base_key:
+            return False
+        manifest.write(self.bench, self._folder)
+        if self.run({"renew": edits}, limits, cold=False).get("renewed"):
+            self.manifest = manifest
+        return self.manifest is not None
 
     def load(self, request: Message, limits: Limits) -> Message:
         self._drop_zygote()

@@ -12,6 +12,8 @@ from .syntax import FUNCTIONS, Module, has_docstring, parse_expression
 
 # With these, code can read a name without spelling it.
 REFLECTION = re.compile(rb"\b(globals|locals|vars|eval|exec)\(|sys\.modules")
+# Lines anywhere in a module that give one of its names a second life. A doctest has its own copy of them.
+REBINDING = re.compile(rb"(?:>>>|\.\.\.|\bglobal) .*|__class__ =")
 _TABLE_SIZE = 8
 _PURE_CALLS = frozenset(
     "compile frozenset set tuple list dict range chr ord len int float str sorted zip enumerate "
@@ -41,10 +43,9 @@ def find_constants(module: Module) -> list[Constant]:
     """Those that are assigned once, by an expression with no effect, and that the import does not use."""
     candidates = [found for node in module.tree.body if (found := _as_constant(node))]
     mentions = Counter(node.id for node in _run_at_import(module.tree) if isinstance(node, ast.Name))
-    if mentions.keys() & {"globals", "locals", "vars", "exec"} or b"__class__ =" in module.text:
+    elsewhere = b" ".join(REBINDING.findall(module.text)).decode()
+    if mentions.keys() & {"globals", "locals", "vars", "exec"} or "__class__ =" in elsewhere:
         return []
-    # A doctest has its own copy of the module's names.
-    elsewhere = b" ".join(re.findall(rb"(?:>>>|\.\.\.|\bglobal) .*", module.text)).decode()
     return [
         found
         for found in candidates

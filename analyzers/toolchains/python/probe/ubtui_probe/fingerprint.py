@@ -6,6 +6,7 @@ import ast
 import re
 from hashlib import blake2b
 
+from .constants import REBINDING
 from .syntax import FUNCTIONS, Module, Region, has_docstring, inner_statements
 
 # Code that may give another result next time. Its tests are tried for flakiness before they earn a kill.
@@ -30,7 +31,7 @@ def skeleton(module: Module, regions: list[Region], is_source: bool) -> str:
     for region in regions:
         region.node.body = region.node.body[: has_docstring(region.node)]
     try:
-        return digest(repr(_dump_without(module.tree, tests)).encode())
+        return digest(repr((_dump_without(module.tree, tests), REBINDING.findall(module.text))).encode())
     finally:
         for region, body in zip(regions, bodies):
             region.node.body = body

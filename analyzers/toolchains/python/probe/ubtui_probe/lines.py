@@ -8,7 +8,7 @@ import sys
 import warnings
 from typing import Any
 
-from .outline import code_token
+from .outline import code_path, code_token
 from .project import Project
 from .wire import ENTERED
 
@@ -28,6 +28,7 @@ def import_coverage() -> Any:
 class LineRecorder:
     def __init__(self, project: Project) -> None:
         self._project = project
+        self._places: dict[str, tuple[str, range]] = {}
         coverage = import_coverage()
         self._coverage = coverage.Coverage(data_file=None, config_file=False, include=f"{project.top}/*")
         # The `sysmon` core reports a line only for the first test that runs it.
@@ -39,6 +40,7 @@ class LineRecorder:
             os.environ["COVERAGE_CORE"] = chosen
 
     def start(self) -> None:
+        self._places.clear()
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             self._coverage.start()
@@ -50,16 +52,22 @@ class LineRecorder:
         """Lines since the last call, counted from the start of each function that was entered."""
         taken = {}
         # The public way to split data by test goes through SQLite, at more than the cost of most tests.
-        for filename, lines in list(self._coverage._collector.data.items()):
-            file = self._project.file(self._project.relative(filename)) if lines else None
-            if file and file.path not in self._project.unmarked and file.is_source:
-                for region in file.regions[1:]:
-                    token = code_token(file.path, region.name)
-                    if token in hits and hits[token][ENTERED]:
-                        span = range(region.first_line, region.last_line + 1)
-                        taken[token] = tuple(line - region.first_line for line in span if line in lines)
+        data = self._coverage._collector.data
+        for token, slots in hits.items():
+            if slots[ENTERED] and (place := self._places.get(token) or self._place(token))[1]:
+                ran, span = data.get(place[0], ()), place[1]
+                taken[token] = tuple([line - span.start for line in span if line in ran])
+        for lines in list(data.values()):
             lines.clear()
         return taken
+
+    def _place(self, token: str) -> tuple[str, range]:
+        file = self._project.file(code_path(token))
+        if file and file.is_source and file.path not in self._project.unmarked:
+            for region in file.regions[1:]:
+                span = range(region.first_line, region.last_line + 1)
+                self._places[code_token(file.path, region.name)] = (file.filename, span)
+        return self._places.setdefault(token, ("", range(0)))
 
 
 def statements(filenames: list[str]) -> list[dict[int, int] | None]:

@@ -22,7 +22,10 @@ _read_code = SourceFileLoader.get_code
 
 
 class File:
-    def __init__(self, project: Project, path: str, base: int, size: int, digest: str, key: str) -> None:
+    def __init__(
+        self, project: Project, path: str, base: int, size: int, digest: str, key: str, is_source: bool
+    ) -> None:
+        self.is_source = is_source
         self.path = path
         self.filename = os.path.normpath(f"{project.copy}/{path}")
         self.digest = digest
@@ -32,10 +35,6 @@ class File:
         self._code: dict[bool, CodeType] = {}
         self._regions: list[RegionOutline] = []
         self._first_slots: list[int] = []
-
-    @property
-    def is_source(self) -> bool:
-        return os.path.exists(f"{self._stem}.mutants")
 
     @property
     def regions(self) -> list[RegionOutline]:
@@ -69,9 +68,9 @@ class File:
         if not self.is_intact(content):
             raise LookupError(f"{self.path} is not as it was copied")
         (code, hooks), outline = instrument(content, self.filename, self._mutants(), observed)
-        with open(f"{path}.{os.getpid()}", "wb") as file:
-            file.write(marshal.dumps((code, hooks, outline)))
-        os.replace(file.name, path)
+        with open(f"{path}.{os.getpid()}", "wb") as unfinished:
+            unfinished.write(marshal.dumps((code, hooks, outline)))
+        os.replace(unfinished.name, path)
         return code, hooks, outline
 
     def is_intact(self, content: bytes) -> bool:
@@ -111,7 +110,7 @@ class Project:
         self.loaded: dict[str, File] = {}  # By module name.
         self.unmarked: set[str] = set()  # Files that were loaded, read or run as they are on disk.
         self.leaks: list[str] = []  # Files that were loaded from the user's tree and not from the copy.
-        self._entries: dict[str, tuple[int, int, str, str]] = manifest["files"]
+        self._entries: dict[str, tuple[int, int, str, str, bool]] = manifest["files"]
         self._paths = list(self._entries)
         self._bases = [entry[0] for entry in self._entries.values()]
         self._files: dict[str, File] = {}
@@ -134,6 +133,13 @@ class Project:
         if path not in self._files:
             self._files[path] = File(self, path, *self._entries[path])
         return self._files[path]
+
+    def replace(self, path: str, entry: tuple[Any, ...]) -> File:
+        """Take up a new version of a file, which has the same share of the tally as the old."""
+        old, self._entries[path] = self.file(path), entry
+        self._files[path] = file = File(self, path, *entry)
+        self.loaded.update({name: file for name, each in self.loaded.items() if each is old})
+        return file
 
     def take(self) -> dict[str, bytes]:
         """The slots of each region that was touched since the last time, which are then cleared."""

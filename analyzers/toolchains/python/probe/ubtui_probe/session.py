@@ -19,14 +19,15 @@ from typing import Any, NoReturn
 from . import wire
 from .audit import CHILDREN_FOLDER, SHARES, Audit
 from .lines import LineRecorder, statements
+from .live_code import LiveCode
 from .project import MANIFEST_VARIABLE, Project
 from .runner import Runner
 from .server import serve
 from .state import State
-from .swap import Swapper, Unswappable
 from .trial import Trial, evidence
 from .warmth import gained_since, warmth
 from .watchdog import Watchdog
+from .zygote import Zygote
 
 # Compiled packages that are known to open no file and read no table behind Python's back.
 _HARMLESS_NATIVE = ("coverage", "yaml", "markupsafe", "pytest_codspeed", "_cffi_backend", "tomli", "psutil")
@@ -112,61 +113,38 @@ class Session:
         }
 
     def _become_zygote(self, runner: Runner) -> NoReturn:
+        wire.send(self._channel, self._report(runner))
+        zygote = Zygote(self.project, LiveCode(self.project), State(self.project, self.audit))
+        seeded = random.getstate() if random.getstate() != self._random else None
+        gc.freeze()  # Else each child's first collection would copy every page.
+        self.request, self._channel = serve(self._channel, zygote.prepare)
+        self._begin()
+        if seeded:
+            random.setstate(seeded)  # A fork seeds it afresh.
+        if answer := zygote.apply(self.request):
+            self.answer(answer)
+        self.audit.forget_fork()
+        if self._lines and self.request.get("observe"):
+            self._lines.start()
+        self._run(runner, zygote.state)
+
+    def _report(self, runner: Runner) -> dict[str, Any]:
         if self._lines:
             self._lines.stop()
         hits = self.project.take()
         reads, traits = self.audit.take()
-        lines = self._lines.take(hits) if self._lines else None
-        # A fork has only one thread, and shares its connections with every other fork.
-        can_fork = threading.active_count() == 1 and SHARES not in traits
-        loaded = {
-            "warm up": gained_since(self._warmth),
+        return {
+            "tests": dict(zip(runner.names, runner.describe())),
             "hits": hits,
             "reads": reads,
             "traits": traits,
-            "lines": lines,
+            "lines": self._lines.take(hits) if self._lines else None,
             "native": uses_native_code(),
+            "leaks": self.project.leaks,
+            "warm up": gained_since(self._warmth),
+            # A fork has only one thread, and shares its connections with every other fork.
+            "can fork": threading.active_count() == 1 and SHARES not in traits,
         }
-        wire.send(
-            self._channel,
-            {
-                **loaded,
-                "tests": dict(zip(runner.names, runner.describe())),
-                "can fork": can_fork,
-                "leaks": self.project.leaks,
-            },
-        )
-        self._swapper = Swapper(self.project)
-        if self.project.observed:
-            self._swapper.stop_observing()
-        state = State(self.project, self.audit)
-        seeded = random.getstate() if random.getstate() != self._random else None
-        self.audit.take()
-        gc.freeze()  # Else each child's first collection would copy every page.
-        self.request, self._channel = serve(self._channel, self._prepare)
-        self._begin()
-        self.audit.forget_fork()
-        if seeded:
-            random.setstate(seeded)  # A fork seeds it afresh.
-        self._apply(state)
-        self._run(runner, state)
-
-    def _prepare(self, request: dict[str, Any]) -> None:
-        """In the zygote, where the compiler is warm and what is loaded stays for every later child."""
-        request["change"] = self._swapper.plan(*request["swap"]) if "swap" in request else lambda: None
-
-    def _apply(self, state: State) -> None:
-        try:
-            self.request["change"]()
-        except Unswappable:
-            self.answer({"unswappable": True})
-        if "swap" in self.request and self.request["swap"][2][0] in ("table", "constant"):
-            state.changes()
-        if self.request.get("observe"):
-            self._swapper.observe()
-            if self._lines:
-                self._lines.start()
-        self.project.take()
 
     def _run(self, runner: Runner, state: State | None) -> NoReturn:
         lines = self._lines if self.request.get("observe") else None

@@ -7,7 +7,7 @@ import os
 import sys
 import unittest
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NoReturn
 
 from .failures import summary
 from .runner import Runner, origin_of
@@ -86,7 +86,7 @@ class UnittestRunner(Runner):
 
 def main(session: Session, arguments: list[str]) -> None:
     class Stop:
-        def run(self, suite: unittest.TestSuite) -> None:
+        def run(self, suite: Any) -> NoReturn:
             errors = unittest.defaultTestLoader.errors
             session.loaded(UnittestRunner(suite, session), str(errors[0]) if errors else None)
 

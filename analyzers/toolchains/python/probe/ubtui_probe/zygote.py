@@ -1,0 +1,43 @@
+"""The process that has the tests collected. It forks for each run, and follows edits to function bodies."""
+
+from __future__ import annotations
+
+import contextlib
+from typing import Any
+
+from . import swap
+from .live_code import LiveCode
+from .project import Project
+from .state import State
+
+
+class Zygote:
+    def __init__(self, project: Project, code: LiveCode, state: State) -> None:
+        self._project = project
+        self._code = code
+        self.state = state
+
+    def prepare(self, request: dict[str, Any]) -> None:
+        """Before the fork, where the compiler is warm and a change stays for every later child."""
+        if "swap" in request:
+            request["change"] = swap.plan(self._project, self._code, *request["swap"])
+        if "renew" in request:
+            request["answer"] = {"renewed": False}
+            with contextlib.suppress(SyntaxError, RecursionError, ValueError, LookupError):
+                request["answer"]["renewed"] = all(
+                    self._code.renew(*item) for item in request["renew"].items()
+                )
+
+    def apply(self, request: dict[str, Any]) -> dict[str, Any] | None:
+        """In the child. Returns the answer, if there is nothing to run."""
+        if "change" in request:
+            try:
+                request["change"]()
+            except swap.Unswappable:
+                return {"unswappable": True}
+            if request["swap"][2][0] != "body":
+                self.state.changes()  # The mutant itself is not something that a test left behind.
+        if request.get("observe"):
+            self._code.switch(observed=True)
+        self._project.take()
+        return request.get("answer")
