@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from enum import Enum
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
+from analyzers.languages.linking import Imports, Manifest
+
 if TYPE_CHECKING:
     from tree_sitter import Node
 
@@ -16,13 +18,6 @@ TEST_FOLDERS = r"(^|/)(tests?|specs?|__tests__)/"
 
 def kinds(names: str) -> frozenset[str]:
     return frozenset(names.split())
-
-
-class Manifest(NamedTuple):
-    """The nearest file that names the package which a source file belongs to."""
-
-    folder: str
-    package: str
 
 
 class Files(NamedTuple):
@@ -119,3 +114,4 @@ class Language(NamedTuple):
     naming: Naming
     structure: Structure
     mutations: Mutations
+    imports: Imports

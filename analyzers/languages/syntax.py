@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Container, Mapping
 from typing import TYPE_CHECKING
 
-from analyzers.languages.model import Manifest, Predicate, Role, Scope, ScopeRule
+from analyzers.languages.linking import Manifest
+from analyzers.languages.model import Predicate, Role, Scope, ScopeRule
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -19,6 +20,10 @@ def text(node: Node | None) -> str:
 
 def field_text(node: Node, field: str) -> str:
     return text(node.child_by_field_name(field))
+
+
+def line_of(node: Node) -> int:
+    return node.start_point[0] + 1
 
 
 def kind(node: Node | None) -> str:

@@ -8,7 +8,7 @@ from functools import cached_property
 
 from analyzers.duplicates.model import Form
 from analyzers.errors import Problem
-from analyzers.languages.model import Manifest
+from analyzers.languages.linking import Header, Import, Manifest
 from analyzers.mutation.model import Mutant, OperatorSet
 from analyzers.source.model import Unit
 from analyzers.source.scan import Scan, language_for, scan, scan_mutants
@@ -42,10 +42,18 @@ class FileFacts:
         return other is not None and (self.digest, self.manifest) == (other.digest, other.manifest)
 
     @cached_property
+    def header(self) -> Header:
+        namespace = self._rules.naming.namespace(self.path, self._scan.declared, self.manifest)
+        return Header(namespace, self.manifest, self._scan.defines)
+
+    @property
+    def imports(self) -> list[Import]:
+        return list(map(Import._make, marshal.loads(self._scan.imports)))
+
+    @cached_property
     def units(self) -> tuple[Unit, ...]:
-        naming = self._rules.naming
-        module = naming.namespace(self.path, self._scan.declared, self.manifest)
-        prefix = module + naming.separator if module else ""
+        module = self.header.namespace
+        prefix = module + self._rules.naming.separator if module else ""
         return tuple(
             Unit(self.path, self.language, prefix + owners if owners else module, *rest)
             for owners, *rest in marshal.loads(self._scan.units)

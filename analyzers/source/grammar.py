@@ -116,9 +116,19 @@ class Grammar:
             shaper = _scoped(shaper, structure.scopes[kind])
         if kind in structure.declarations:
             shaper = _only_in_functions(shaper)
+        if kind in self.language.imports.statements:
+            shaper = _importing(shaper)
         if kind in structure.hidden:
             shaper = _unless(shaper, structure.hidden[kind])
         return shaper
+
+
+def _importing(shaper: Shaper) -> Shaper:
+    def watched(walk: Walk, node: Node, outer: Parts) -> Parts | None:
+        walk.imports.append(node)
+        return shaper(walk, node, outer)
+
+    return watched
 
 
 def _indented(shaper: Shaper) -> Shaper:
@@ -163,7 +173,10 @@ def _only_in_functions(shaper: Shaper) -> Shaper:
 
 
 def _unless(shaper: Shaper, is_hidden: Predicate) -> Shaper:
-    hide = _inert(shaping.nothing)
+    def hide(walk: Walk, node: Node, outer: Parts) -> None:
+        walk.inert.append(node)
+        walk.hidden.append(node)
+
     return lambda walk, node, outer: (hide if is_hidden(node) else shaper)(walk, node, outer)
 
 

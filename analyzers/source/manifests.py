@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from analyzers.languages.model import Manifest, Naming
+from analyzers.languages.linking import Manifest
+from analyzers.languages.model import Naming
 from analyzers.source.scan import language_for
 
 

@@ -16,6 +16,7 @@ from analyzers.cache import digest
 from analyzers.languages.model import Language, Role
 from analyzers.source.fingerprints import HASH_BITS
 from analyzers.source.grammar import grammar_for
+from analyzers.source.imports import read_mentions, read_statements
 from analyzers.source.limits import check_nesting
 from analyzers.source.text import Text
 from analyzers.source.walk import Region, Span, Walk
@@ -65,7 +66,7 @@ class Outline:
 
     def unit_rows(self) -> list[Row]:
         """The fields of `Unit` after `language`, with the namespace as far as the file's text gives it."""
-        bare = _blanked(self.text.utf8, self._walk.comments)
+        bare = self._without_comments
         body_lines = self._body_lines(_blanked(bare, self._walk.inert) if self._walk.inert else bare)
         decisions = self._decision_lines
         ignored = self.marked_regions(IGNORE)
@@ -99,6 +100,15 @@ class Outline:
                 packed = array("Q", sorted(prints, reverse=True)).tobytes()
                 yield (*self._places[region], nodes, digest(self.language.name.encode() + packed), packed)
 
+    def import_rows(self) -> list[Row]:
+        """The fields of each `Import`."""
+        table = self.language.imports
+        found, statements = read_statements(table, self._walk.imports)
+        if table.mentions:
+            code = _blanked(self._without_comments, [*statements, *self._walk.hidden])
+            found += read_mentions(table.mentions, self.root, code)
+        return list(map(tuple, found))
+
     def rejected(self) -> tuple[int, bool] | None:
         """The first line that the grammar rejects, and whether code that runs may have been lost."""
         faults = list(self._faults())
@@ -127,6 +137,10 @@ class Outline:
     def _holds_a_unit(self, node: Node) -> bool:
         start, end = node.byte_range
         return any(start <= unit.start_byte < end for unit in self.units)
+
+    @cached_property
+    def _without_comments(self) -> bytes:
+        return _blanked(self.text.utf8, self._walk.comments)
 
     @cached_property
     def _places(self) -> dict[Region, Row]:

@@ -26,6 +26,8 @@ class Scan(NamedTuple):
     rejected: tuple[int, bool] | None = None  # See `Outline.rejected`.
     refusal: str | None = None  # Completes "The file ...".
     machine_written: str | None = None
+    imports: bytes = _NO_ROWS
+    defines: tuple[str, ...] = ()
 
 
 def language_for(path: str) -> Language:
@@ -53,6 +55,8 @@ def scan(path: str, content: bytes, *, even_generated: bool = True, shapes: bool
         units=marshal.dumps(outline.unit_rows()),
         forms=marshal.dumps(list(outline.form_rows())) if shapes else None,
         rejected=outline.rejected(),
+        imports=marshal.dumps(outline.import_rows()),
+        defines=language.imports.defines(outline.root),
     )
 
 

@@ -1,4 +1,4 @@
-"""The one pass over a syntax tree that finds scopes, decisions and fingerprints, for every language.
+"""The one pass over a syntax tree that finds scopes, decisions, imports and fingerprints, for every language.
 
 The normalised tree is never built. A branch is the list of its parts' fingerprints while the cursor is
 inside it, and becomes one fingerprint among its parent's parts when the cursor leaves.
@@ -63,6 +63,8 @@ class Walk:
         self.comments: list[Node] = []
         self.strings: list[Span] = []
         self.inert: list[Node] = []
+        self.hidden: list[Node] = []
+        self.imports: list[Node] = []
         self.indented: list[Span] = []
         self.called: dict[int, int] = {}  # Names ahead that stay in the tree, by node id.
         self._region: Region | None = None

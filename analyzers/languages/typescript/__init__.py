@@ -35,6 +35,7 @@ from analyzers.languages.syntax import (
     text,
     unwrapped,
 )
+from analyzers.languages.typescript.imports import IMPORTS
 from analyzers.source.fingerprints import tag
 from analyzers.source.shaping import transparent
 
@@ -258,4 +259,5 @@ LANGUAGE = Language(
             "expression_statement": [edits.noise(edits.METADATA, _is_directive)],
         },
     ),
+    IMPORTS,
 )

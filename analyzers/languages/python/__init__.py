@@ -8,12 +8,12 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from analyzers.languages import edits
+from analyzers.languages.linking import Manifest
 from analyzers.languages.model import (
     TEST_FOLDERS,
     Edit,
     Files,
     Language,
-    Manifest,
     Mutations,
     Naming,
     Role,
@@ -21,6 +21,7 @@ from analyzers.languages.model import (
     Structure,
     kinds,
 )
+from analyzers.languages.python.imports import IMPORTS, MANIFESTS, TYPE_CHECKING_GUARD
 from analyzers.languages.syntax import container, field_text, kind, module_path, of_kind, parts, text
 
 if TYPE_CHECKING:
@@ -31,7 +32,7 @@ _LITERALS = kinds("integer float true false none")
 _BLOCKS = kinds("block module")
 _TYPING_FACTORIES = r"(\w+\.)?(TypeVar|TypeVarTuple|ParamSpec|NewType|TypeAliasType|TypedDict)"
 _TYPING_FORMS = r"(\w+\.)?(Literal|Union|Optional|Callable|Annotated|Generic|Protocol|Tuple|List|Dict|Type)"
-_GUARDS = {edits.TYPES: r"(\w+\.)?TYPE_CHECKING", "script guards": r"__name__\s*==\s*.__main__."}
+_GUARDS = {edits.TYPES: TYPE_CHECKING_GUARD, "script guards": r"__name__\s*==\s*.__main__."}
 _METADATA = (
     r"TYPE_CHECKING|__(all|lazy_modules|slots|version(_info|_tuple)?|authors?|(author_)?email"
     r"|copyright|credits|license|maintainer"
@@ -121,7 +122,7 @@ LANGUAGE = Language(
     Files(
         grammars={".py": "python"},
         tests=TEST_FOLDERS + r"|(^|/)(test_[^/]*|[^/]*_test|tests|conftest)\.py$",
-        manifests=kinds("pyproject.toml setup.py setup.cfg"),
+        manifests=frozenset(MANIFESTS),
         tooling=r"(setup|noxfile|toxfile|fabfile|dodo|manage|versioneer|hatch_build|pdm_build)\.py",
         package_marker="__init__.py",
         encoding=_encoding,
@@ -197,4 +198,5 @@ LANGUAGE = Language(
             "if_statement": [_guarded],
         },
     ),
+    IMPORTS,
 )

@@ -7,12 +7,14 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
 from analyzers.languages import edits
+from analyzers.languages.clojure.forms import CONDITIONALS, forms_in, head_of, symbol
+from analyzers.languages.clojure.imports import IMPORTS
+from analyzers.languages.linking import Manifest
 from analyzers.languages.model import (
     TEST_FOLDERS,
     Edit,
     Files,
     Language,
-    Manifest,
     Mutations,
     Naming,
     Parts,
@@ -34,7 +36,6 @@ if TYPE_CHECKING:
 _COMMENTS = kinds("comment dis_expr")
 _DEFINERS = kinds("defn defn- defmacro defmethod")
 _IMPLEMENTERS = kinds("defrecord deftype extend-protocol extend-type reify proxy")
-_CONDITIONALS = kinds("read_cond_lit splicing_read_cond_lit")
 _BRANCHES = kinds("if if-not if-let if-some when when-not when-let when-some when-first and or loop catch")
 # How many decisions a form makes, from the number of forms after its head.
 _CLAUSES: dict[str, Callable[[int], int]] = {
@@ -65,33 +66,15 @@ _HEADS = {
 }
 
 
-def _forms(node: Node | None) -> list[Node]:
-    return [form for form in node.children_by_field_name("value") if form.is_named] if node else []
-
-
-def _symbol(node: Node | None) -> str:
-    """Its spelling without metadata; empty for anything but a symbol."""
-    if node is None or node.type != "sym_lit":
-        return ""
-    return "".join(text(part) for part in node.children if part.type in ("sym_ns", "/", "sym_name"))
-
-
-def _head(node: Node | None) -> str:
-    is_list = node is not None and node.type in ("list_lit", "anon_fn_lit")
-    return (
-        _symbol(node.child_by_field_name("value")).removeprefix("clojure.core/") if node and is_list else ""
-    )
-
-
 def _headed(pattern: str) -> Callable[[Node], bool]:
-    return lambda node: re.fullmatch(pattern, _head(node)) is not None
+    return lambda node: re.fullmatch(pattern, head_of(node)) is not None
 
 
 def _declared(root: Node) -> str:
     for wanted in ("ns", "in-ns"):
         for form in root.named_children:
-            if _head(form) == wanted and (names := _forms(form)[1:]):
-                return _symbol(names[0]) or "".join(map(_symbol, _forms(names[0])[-1:]))
+            if head_of(form) == wanted and (names := forms_in(form)[1:]):
+                return symbol(names[0]) or "".join(map(symbol, forms_in(names[0])[-1:]))
     return ""
 
 
@@ -106,12 +89,12 @@ def _scope(node: Node, in_function: bool) -> Scope | None:
 
 
 def _definition(node: Node) -> Scope | None:
-    head, forms = _head(node).rpartition("/")[2], _forms(node)
+    head, forms = head_of(node).rpartition("/")[2], forms_in(node)
     if len(forms) < 3:
         return None
-    name, is_private = _symbol(forms[1]), head == "defn-" or ":private" in text(forms[1])
-    if head == "def" and _head(forms[-1]) == "fn":
-        return Scope(Role.FUNCTION, name, _body(_forms(forms[-1])[1:]), is_private)
+    name, is_private = symbol(forms[1]), head == "defn-" or ":private" in text(forms[1])
+    if head == "def" and head_of(forms[-1]) == "fn":
+        return Scope(Role.FUNCTION, name, _body(forms_in(forms[-1])[1:]), is_private)
     if head == "defmethod":
         return Scope(Role.FUNCTION, f"{name} {' '.join(text(forms[2]).split())}", _body(forms[3:]))
     return Scope(Role.FUNCTION, name, _body(forms[2:]), is_private) if head in _DEFINERS else None
@@ -119,40 +102,40 @@ def _definition(node: Node) -> Scope | None:
 
 def _unnamed_function(node: Node) -> Scope | None:
     """A method of a type, or a `fn` with no function around it."""
-    forms = _forms(node)
-    if node.type == "anon_fn_lit" or _head(node) == "fn":
+    forms = forms_in(node)
+    if node.type == "anon_fn_lit" or head_of(node) == "fn":
         body = forms if node.type == "anon_fn_lit" else _body(forms[1:])
         return Scope(Role.FUNCTION, _defined_around(node), body, private=True)
-    if _head(node.parent) in _IMPLEMENTERS and _head(node) and len(forms) > 1:
-        return Scope(Role.FUNCTION, _head(node), _body(forms[1:]), owner=_implementer(node))
+    if head_of(node.parent) in _IMPLEMENTERS and head_of(node) and len(forms) > 1:
+        return Scope(Role.FUNCTION, head_of(node), _body(forms[1:]), owner=_implementer(node))
     return None
 
 
 def _defined_around(node: Node) -> str:
     while outer := enclosing(node, {"list_lit"}):
         node = outer
-        if _head(node).startswith("def") and (name := _symbol(_forms(node)[1])):
+        if head_of(node).startswith("def") and (name := symbol(forms_in(node)[1])):
             return name
     return ANONYMOUS
 
 
 def _implementer(method: Node) -> str:
     """`extend-protocol` names a type before each run of methods; the other forms name theirs first."""
-    forms = _forms(method.parent)
-    if _head(method.parent) != "extend-protocol":
-        return _symbol(forms[1])
+    forms = forms_in(method.parent)
+    if head_of(method.parent) != "extend-protocol":
+        return symbol(forms[1])
     named = (form for form in reversed(forms[: forms.index(method)]) if form.type in ("sym_lit", "nil_lit"))
     return text(next(named))
 
 
 def _top_level_form(node: Node) -> Scope | None:
-    parent, forms = node.parent, _forms(node)
-    around = parent.parent if parent and parent.type in _CONDITIONALS else parent
-    if kind(around) != "source" or not forms or _head(node) == "ns":
+    parent, forms = node.parent, forms_in(node)
+    around = parent.parent if parent and parent.type in CONDITIONALS else parent
+    if kind(around) != "source" or not forms or head_of(node) == "ns":
         return None
-    if _head(node) == "def" and forms[-1].type != "list_lit":
+    if head_of(node) == "def" and forms[-1].type != "list_lit":
         return None  # Tables of data all look alike.
-    return Scope(Role.FORM, " ".join(filter(None, map(_symbol, forms[:2]))) or ANONYMOUS)
+    return Scope(Role.FORM, " ".join(filter(None, map(symbol, forms[:2]))) or ANONYMOUS)
 
 
 def _body(forms: list[Node]) -> list[Node]:
@@ -160,12 +143,12 @@ def _body(forms: list[Node]) -> list[Node]:
     for index, form in enumerate(forms):
         if form.type == "vec_lit":
             return forms[index + 1 :]
-    return [inner for arity in forms if arity.type == "list_lit" for inner in _forms(arity)[1:]]
+    return [inner for arity in forms if arity.type == "list_lit" for inner in forms_in(arity)[1:]]
 
 
 def _decisions(node: Node) -> int:
-    clauses = _CLAUSES.get(_head(node))
-    return max(0, clauses(len(_forms(node)) - 1)) if clauses else 0
+    clauses = _CLAUSES.get(head_of(node))
+    return max(0, clauses(len(forms_in(node)) - 1)) if clauses else 0
 
 
 def _list(*prefix: bytes) -> Shaper:
@@ -176,8 +159,8 @@ def _list(*prefix: bytes) -> Shaper:
         first = node.child_by_field_name("value")
         if first is None:
             parts.append(LITERAL)
-        elif _head(node):
-            walk.called[first.id] = walk.keep(_symbol(first).encode())
+        elif head_of(node):
+            walk.called[first.id] = walk.keep(symbol(first).encode())
         return opened
 
     return shaper
@@ -219,15 +202,15 @@ def _keyword(walk: Walk, node: Node, outer: Parts) -> None:
 
 
 def _swap_head(node: Node) -> Iterator[Edit]:
-    if _head(node) in _HEADS:
-        yield from edits.swap_text(_HEADS)(_forms(node)[0])
+    if head_of(node) in _HEADS:
+        yield from edits.swap_text(_HEADS)(forms_in(node)[0])
 
 
 def _function_bodies(node: Node) -> list[list[Node]]:
-    forms = _forms(node)
-    if _head(node) not in ("defn", "defn-", "defmethod"):
+    forms = forms_in(node)
+    if head_of(node) not in ("defn", "defn-", "defmethod"):
         return []
-    rest = forms[3:] if _head(node) == "defmethod" else forms[2:]
+    rest = forms[3:] if head_of(node) == "defmethod" else forms[2:]
     if any(form.type == "vec_lit" for form in rest):
         return [_body(rest)]
     return [_body([arity]) for arity in rest]
@@ -239,26 +222,26 @@ def _statements(node: Node) -> Iterator[Edit]:
     for last in (body[-1] for body in bodies if body):
         if last.type not in ("nil_lit", "bool_lit"):
             yield edits.replace("return", last, "nil")
-    if _head(node) in _BODIES:
-        bodies = [_forms(node)[_BODIES[_head(node)] :]]
+    if head_of(node) in _BODIES:
+        bodies = [forms_in(node)[_BODIES[head_of(node)] :]]
     for body in bodies:
         yield from (edits.replace("call", form, "nil") for form in body[:-1] if form.type == "list_lit")
 
 
 def _arguments(node: Node) -> Iterator[Edit]:
-    head = _head(node)
+    head = head_of(node)
     is_call = head and head not in _CLAUSES and head not in _BODIES and not re.fullmatch(_SPECIAL, head)
-    if is_call and _head(node.parent) not in _IMPLEMENTERS:
-        for argument in _forms(node)[1:]:
+    if is_call and head_of(node.parent) not in _IMPLEMENTERS:
+        for argument in forms_in(node)[1:]:
             if argument.type in ("sym_lit", "list_lit"):
                 yield edits.replace("argument", argument, "nil")
 
 
 def _docstrings(node: Node) -> list[tuple[str, Node]]:
-    if not _head(node).startswith("def"):
+    if not head_of(node).startswith("def"):
         return []
     return [
-        (edits.DOCSTRINGS, form) for form in _forms(node)[2:-1][:2] if form.type in ("str_lit", "map_lit")
+        (edits.DOCSTRINGS, form) for form in forms_in(node)[2:-1][:2] if form.type in ("str_lit", "map_lit")
     ]
 
 
@@ -300,7 +283,7 @@ LANGUAGE = Language(
             "set_lit": branch("set"),
             "map_lit": lambda walk, node, outer: walk.open([tag("map")], outer, _close_map),
             "ns_map_lit": lambda walk, node, outer: walk.open([], outer, _close_prefixed_map),
-            **dict.fromkeys(_CONDITIONALS, lambda walk, node, outer: walk.open([], outer, _every_platform)),
+            **dict.fromkeys(CONDITIONALS, lambda walk, node, outer: walk.open([], outer, _every_platform)),
             "kwd_lit": _keyword,
             "tagged_or_ctor_lit": _tagged,
         },
@@ -312,7 +295,7 @@ LANGUAGE = Language(
             "num_lit": edits.NUMBER,
             "str_lit": [edits.pad_string],
         },
-        holds_statements=lambda node: node.type == "source" or _head(node) in _BLOCKS,
+        holds_statements=lambda node: node.type == "source" or head_of(node) in _BLOCKS,
         never={
             **dict.fromkeys(
                 kinds("quoting_lit syn_quoting_lit var_quoting_lit meta_lit old_meta_lit"), always
@@ -328,4 +311,5 @@ LANGUAGE = Language(
             ]
         },
     ),
+    IMPORTS,
 )

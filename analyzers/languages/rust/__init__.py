@@ -8,11 +8,11 @@ from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from analyzers.languages import edits
+from analyzers.languages.linking import Manifest
 from analyzers.languages.model import (
     Edit,
     Files,
     Language,
-    Manifest,
     Mutations,
     Naming,
     Parts,
@@ -21,6 +21,7 @@ from analyzers.languages.model import (
     Structure,
     kinds,
 )
+from analyzers.languages.rust.imports import IMPORTS
 from analyzers.languages.syntax import (
     always,
     child_of_kind,
@@ -187,7 +188,7 @@ LANGUAGE = Language(
         declarations=kinds("use_declaration attribute_item struct_item macro_definition"),
         inert=kinds("attribute_item use_declaration"),
         hidden={
-            **dict.fromkeys(_ITEMS, _has_test_attribute),
+            **dict.fromkeys(_ITEMS | {"use_declaration"}, _has_test_attribute),
             "mod_item": _is_test_module,
             "source_file": _opens_as_test,
         },
@@ -222,4 +223,5 @@ LANGUAGE = Language(
             **{name: [edits.noise(edits.TYPES)] for name in kinds("array_type type_arguments type_item")},
         },
     ),
+    IMPORTS,
 )

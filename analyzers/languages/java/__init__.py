@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from analyzers.languages import edits
+from analyzers.languages.java.imports import IMPORTS
 from analyzers.languages.model import (
     TEST_FOLDERS,
     Edit,
@@ -158,4 +159,5 @@ LANGUAGE = Language(
             "annotation_type_declaration": [edits.noise(edits.TYPES)],
         },
     ),
+    IMPORTS,
 )

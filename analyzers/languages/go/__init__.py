@@ -7,11 +7,12 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from analyzers.languages import edits
+from analyzers.languages.go.imports import IMPORTS
+from analyzers.languages.linking import Manifest
 from analyzers.languages.model import (
     Edit,
     Files,
     Language,
-    Manifest,
     Mutations,
     Naming,
     Role,
@@ -155,4 +156,5 @@ LANGUAGE = Language(
             **{name: [edits.noise(edits.TYPES)] for name in ("array_type", "type_declaration")},
         },
     ),
+    IMPORTS,
 )

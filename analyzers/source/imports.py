@@ -1,0 +1,26 @@
+"""The imports of one file, from what its walk saw."""
+
+import re
+from collections.abc import Iterator
+
+from tree_sitter import Node
+
+from analyzers.languages.linking import Import, Imports, Mentions
+
+
+def read_statements(table: Imports, nodes: list[Node]) -> tuple[list[Import], list[Node]]:
+    """Also the nodes that held any."""
+    found = [(node, list(table.statements[node.type](node))) for node in nodes]
+    return [each for _, held in found for each in held], [node for node, held in found if held]
+
+
+def read_mentions(mentions: Mentions, root: Node, code: bytes) -> Iterator[Import]:
+    """`code` is the text with blanks in place of what must not be searched."""
+    seen: set[bytes] = set()
+    for match in re.finditer(mentions.pattern, code):
+        if match[0] not in seen:
+            token = root.descendant_for_byte_range(match.start(), match.start() + 1) or root
+            for each in mentions.read(token, match[0].decode(errors="replace")):
+                yield each
+                if mentions.first_only:
+                    seen.add(match[0])
