@@ -21,6 +21,7 @@ COMMANDS = (
     "crap",
     "dry",
     "mutate",
+    "arch",
     "merge",
     "open",
     "doctor",

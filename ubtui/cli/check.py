@@ -32,7 +32,7 @@ from ubtui.workspace.view import View
 @flags.measuring
 @output.formats()
 def command(**options: Any) -> int:
-    """Run the gates: duplicates, CRAP and mutants.
+    """Run the gates: architecture, duplicates, CRAP and mutants.
 
     Exits 0 when all pass, 2 when one fails, and 4 when something could not be measured.
     """

@@ -42,7 +42,7 @@ class Part(NamedTuple):
 
 
 class Finding(NamedTuple):
-    rule: str  # "crap", "duplicate", "survived", "uncovered"
+    rule: str  # "crap", "duplicate", "survived", "uncovered", "violation"
     place: Place
     message: str
     next_step: str
@@ -65,6 +65,7 @@ class Gate(NamedTuple):
     gaps: Callable[[View], Iterable[Problem]] = lambda view: ()
     tolerates: Callable[[Sequence[Finding], Settings], bool] = lambda findings, settings: not findings
     does_without: tuple[str, ...] = ()  # Engines whose problems leave this gate's verdict whole.
+    applies: Callable[[Settings], bool] = lambda settings: True  # Asked unless the settings name the gates.
 
 
 class GateResult(NamedTuple):

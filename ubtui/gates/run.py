@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from analyzers.errors import Problem, UsageError
-from ubtui.gates import crap, duplicates, mutants
+from ubtui.gates import architecture, crap, duplicates, mutants
 from ubtui.gates.baseline import Baseline
 from ubtui.gates.model import Finding, Gate, GateResult
 from ubtui.gates.survey import Survey
@@ -14,6 +14,7 @@ from ubtui.workspace.view import View
 
 # Cheapest first.
 GATES = (
+    architecture.GATE,
     duplicates.GATE,
     crap.GATE,
     mutants.GATE,
@@ -25,7 +26,9 @@ def enabled_gates(settings: Settings) -> list[Gate]:
     for name in settings.gates:
         if name not in names:
             raise UsageError(f"There is no gate {name!r}. The gates are {', '.join(names)}.")
-    return [gate for gate in GATES if not settings.gates or gate.name in settings.gates]
+    return [
+        gate for gate in GATES if (gate.name in settings.gates if settings.gates else gate.applies(settings))
+    ]
 
 
 def run_gates(survey: Survey, baseline: Baseline | None = None) -> Iterator[tuple[GateResult, View]]:

@@ -96,7 +96,9 @@ def _checked(source: str, key: str, value: object) -> object:
         raise UsageError(f"{source}: unknown key {key!r}.{_suggestion(key)}")
     if key == "test_args":
         value = _by_language(source, value)
-    checked = _as_type(f"{source}: {key}", _TYPES[key], value)
+    checked = as_type(f"{source}: {key}", _TYPES[key], value)
+    for unknown in checked.keys() - {"levels"} if key == "architecture" else ():
+        raise UsageError(f"{source}: unknown key 'architecture.{unknown}'. The only one is 'levels'.")
     if key in _RANGES and not _RANGES[key][0](checked):
         raise UsageError(f"{source}: {key} must be {_RANGES[key][1]}, not {value}.")
     return checked
@@ -114,26 +116,26 @@ def _by_language(source: str, value: object) -> object:
     from analyzers.languages import LANGUAGES
 
     if not isinstance(value, Mapping):
-        return dict.fromkeys(LANGUAGES, _as_type(f"{source}: test_args", tuple[str, ...], value))
+        return dict.fromkeys(LANGUAGES, as_type(f"{source}: test_args", tuple[str, ...], value))
     for language in value.keys() - set(LANGUAGES):
         raise UsageError(f"{source}: test_args.{language} is not one of {', '.join(LANGUAGES)}.")
     return value
 
 
-def _as_type(name: str, kind: Any, value: Any) -> Any:
+def as_type(name: str, kind: Any, value: Any) -> Any:
     """`value` as the annotation `kind` wants it, or an error that names it."""
     origin, parts = get_origin(kind), get_args(kind)
     if origin is UnionType:
-        return _as_type(name, next(part for part in parts if part is not NoneType), value)
+        return as_type(name, next(part for part in parts if part is not NoneType), value)
     if origin is Literal:
         _expect(value in parts, name, f"one of {', '.join(map(repr, parts))}", value)
         return value
     if origin is tuple:
         _expect(isinstance(value, list | tuple), name, "a list", value)
-        return tuple(_as_type(f"{name}[{index}]", parts[0], item) for index, item in enumerate(value))
+        return tuple(as_type(f"{name}[{index}]", parts[0], item) for index, item in enumerate(value))
     if origin is Mapping:
         _expect(isinstance(value, Mapping), name, "a table", value)
-        return {key: _as_type(f"{name}.{key}", parts[1], item) for key, item in value.items()}
+        return {key: as_type(f"{name}.{key}", parts[1], item) for key, item in value.items()}
     _expect(type(value) is kind or (kind, type(value)) == (float, int), name, _TYPE_NAMES[kind], value)
     return kind(value)
 

@@ -99,16 +99,22 @@ class Live:
         workspace = self._workspace
         with self._reading:
             changed = workspace.scan(hints)
-            if workspace.view.duplicates is None:
-                self._board.publish(at_once=True)  # Scores first: the index takes longer.
-            elif changed and hints is not None:
-                self._list(changed)
-            if changed or workspace.view.duplicates is None:
-                workspace.compare()
-                self._board.publish(at_once=True)
+            self._show(changed, hints)
             if (hints is not None or ready) and (workspace.testing.notice(hints) or changed):
                 self._restart()
         self._follow_triage()
+
+    def _show(self, changed: Collection[str], hints: Collection[str] | None) -> None:
+        workspace = self._workspace
+        is_first = workspace.view.duplicates is None
+        if is_first:
+            self._board.publish(at_once=True)  # Scores first: the graph and the index take longer.
+        elif changed and hints is not None:
+            self._list(changed)
+        if changed or is_first:
+            workspace.compare()
+        if workspace.map_imports(hints) or changed or is_first:
+            self._board.publish(at_once=True)
 
     def _list(self, paths: Collection[str]) -> None:
         workspace = self._workspace

@@ -14,7 +14,8 @@ class Request(NamedTuple):
     rerun: bool = False  # Distrust stored verdicts.
     wanted: Callable[[Mutant], bool] | None = None  # Others are left out of the view and not run.
     reached_by: Collection[str] = ()  # Changed test files: what they reach, or used to kill, is wanted too.
+    architecture: bool = False
     spread: bool = False  # Run the mutants on the cluster that the settings name.
 
 
-EVERYTHING = Request(duplicates=True, coverage=True, mutants=True, judge=True)
+EVERYTHING = Request(duplicates=True, coverage=True, mutants=True, judge=True, architecture=True)

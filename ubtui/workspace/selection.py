@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from analyzers.duplicates.model import Form
     from analyzers.source.model import Unit
 
-_OWN_FILES = (".metrics/", "ubtui-baseline.json", "ubtui-triage.toml")
+_OWN_FILES = (".metrics/", "ubtui-baseline.json", "ubtui-triage.toml", "ubtui-proposals.toml")
 _NAME = re.compile(rb"[\w$\x80-\xff]+")
 
 

@@ -22,6 +22,7 @@ class Settings:
     max_survived: int = 0
     max_uncovered: int = 0
     gates: tuple[str, ...] = ()  # Empty means all.
+    architecture: Mapping[str, tuple[tuple[str, ...], ...]] = field(default_factory=dict)  # Holds "levels".
 
     coverage: Literal["run", "existing", "none"] = "run"
     coverage_command: str | None = None

@@ -5,12 +5,15 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from analyzers.crap import Risk
 from analyzers.duplicates.model import Group
 from analyzers.errors import Problem
 from analyzers.mutation.model import Mutant, Verdict
+
+if TYPE_CHECKING:
+    from analyzers.architecture.assessment import Architecture
 
 
 class MutantResult(NamedTuple):
@@ -65,3 +68,4 @@ class View:
     problems: tuple[Problem, ...] = ()
     progress: Progress = field(default_factory=lambda: Progress("scanning"))
     paused: bool = False
+    architecture: Architecture | None = None  # Of the whole project, whatever is selected.

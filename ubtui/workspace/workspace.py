@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from analyzers.mutation.model import Mutant
     from analyzers.source.facts import FileFacts
     from analyzers.toolchains.base import Suite
+    from ubtui.workspace.architecture import Mapper
     from ubtui.workspace.testing import Testing
 
 _RESTARTS = 5
@@ -66,12 +67,20 @@ class Workspace:
 
         return Testing(self)
 
+    @cached_property
+    def _mapper(self) -> Mapper:
+        from ubtui.workspace.architecture import Mapper
+
+        return Mapper(self.settings)
+
     def measure(self, request: Request) -> View:
         self.request = request
         if not self._scanned:
             self.scan()
         if request.duplicates:
             self.compare()
+        if request.architecture:
+            self.map_imports()
         if (request.coverage and self.settings.coverage != "none") or request.mutants:
             self._verify_until_settled()
         self.board.set(progress=Progress())
@@ -103,6 +112,13 @@ class Workspace:
         shown = (group for group in groups if any(self.is_selected(form.file) for form in group.forms))
         self.board.set(duplicates=tuple(shown))
         self.show_source_problems()
+
+    def map_imports(self, hints: Collection[str] | None = ()) -> bool:
+        """After a scan, with its hints. True if there is something new to show."""
+        with self._scanning:
+            before, architecture = self.view.architecture, self._mapper.update(self.facts, hints)
+            self.board.set(architecture=architecture)
+            return self.board.set_problems("architecture", self._mapper.notices) or architecture is not before
 
     def verify(self, cancel: Cancellation) -> None:
         self.testing.verify(self.request, cancel)

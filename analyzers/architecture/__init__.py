@@ -1,0 +1,1 @@
+"""Which modules depend on which, and whether they should."""
