@@ -137,6 +137,8 @@ def test_only_what_an_edit_affects_is_run_again(shop):
     # The value of `table` is cached, so its verdicts rest on the whole suite.
     shop.edit("shop/cart.py", "total - fee", "total - abs(fee)")
     assert rerun_functions(shop) == {"net", "table"}
+    shop.edit("tests/test_cart.py", "+ fee == 9", "+ fee == 9, 'the fee comes off'")
+    assert rerun_functions(shop) == {"net", "table"}
     shop.write({"tests/fee.txt": "2"})
     assert rerun_functions(shop) == {"net", "table"}
     shop.write({"tests/test_more.py": "from shop import cart\ndef test_more(): assert cart.net(5, 2) == 3\n"})

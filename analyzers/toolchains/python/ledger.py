@@ -16,6 +16,7 @@ from analyzers.toolchains.python.probe.ubtui_probe.outline import (
     code_token,
     unmarked_files,
 )
+from analyzers.toolchains.python.probe.ubtui_probe.wire import ENTERED
 from analyzers.toolchains.python.worker import Message
 
 
@@ -75,7 +76,9 @@ class Ledger:
             if "sites" not in self.outlines.get(file, {"sites": {}})
             and posixpath.basename(file)[:-3] not in imported
         }
-        tokens = {*report["hits"], *report["reads"], *unmarked_files(report["hits"])}
+        # Reading a function's signature uses only its module's skeleton.
+        ran = [token for token, slots in report["hits"].items() if slots[ENTERED] or token.endswith("::")]
+        tokens = {*ran, *report["reads"], *unmarked_files(report["hits"])}
         if report["native"] or "spawns" in report["traits"]:
             tokens.add(DATA)
         tokens -= {code_token(file, "") for file in private}

@@ -156,7 +156,8 @@ class Audit:
         if name.endswith("defaults__") and not _caller().startswith(_MACHINERY):
             code = function.__code__
             file = self._project.file(self._project.relative(code.co_filename))
-            if file and file.path not in self._project.unmarked and (region := file.region_of(code)):
+            is_marked = file and file.is_source and file.path not in self._project.unmarked
+            if file and is_marked and (region := file.region_of(code)):
                 file.slots[region.first_slot + wire.INSPECTED] = 1
 
     def _is_asked_by_project(self) -> bool:

@@ -113,8 +113,9 @@ class Session:
         }
 
     def _become_zygote(self, runner: Runner) -> NoReturn:
-        wire.send(self._channel, self._report(runner))
+        report = self._report(runner)
         zygote = Zygote(self.project, LiveCode(self.project), State(self.project, self.audit))
+        wire.send(self._channel, report)  # Only now, because a mutant may go on the disk at once.
         seeded = random.getstate() if random.getstate() != self._random else None
         gc.freeze()  # Else each child's first collection would copy every page.
         self.request, self._channel = serve(self._channel, zygote.prepare)

@@ -44,7 +44,12 @@ class Watchdog:
             self._give_up(f"The loop at {place} does not end")
         positions = [(id(frame), frame.f_lasti) for frame in frames]
         idle = spent - self._last[0] < _IDLE_CPU_SECONDS and positions == self._last[1]
-        if idle and all(_is_stuck(frame, status[wire.WAIT_BUDGET_MS] / 1000) for frame in frames):
+        # A child process may be about to release the lock.
+        if (
+            idle
+            and not status[wire.SPAWNED]
+            and all(_is_stuck(frame, status[wire.WAIT_BUDGET_MS] / 1000) for frame in frames)
+        ):
             self._give_up("Every thread is blocked")
         self._last = (self._cpu() - self._started, positions)
 
