@@ -147,6 +147,18 @@ def test_a_scheduler_without_workers_is_an_error(shop, tmp_path):
     assert "has no workers" in done.stderr
 
 
+def test_a_scheduler_that_dies_is_an_error_with_no_traceback(shop, signals, tmp_path, capfd):
+    (signals / "hold").touch()
+    with contextlib.closing(Cluster(tmp_path)) as frail:
+        frail.add_workers("last")
+        with running(shop, frail.address) as client:
+            wait_until((signals / "last").exists, 120)
+            frail.scheduler.kill()
+            assert client.wait(120) == 4
+    (complaint,) = capfd.readouterr().err.splitlines()
+    assert "Lost the Dask scheduler" in complaint
+
+
 def test_an_unreachable_scheduler_is_an_error(shop):
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))

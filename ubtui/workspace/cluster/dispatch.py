@@ -50,7 +50,7 @@ class Dispatch:
         """Returns the mutants that are left to be judged on this machine."""
         self._waiting.extend(mutants)
         self._unanswered.update(mutant.id for mutant in mutants)
-        logging.getLogger("distributed").setLevel(logging.CRITICAL)
+        logging.disable(logging.ERROR)  # Dask would log a traceback for each failure that is explained here.
         with dask.config.set(_NO_SIZE_WARNING):
             asyncio.run(self._run(self._order()))
         return [mutant for mutant in mutants if mutant.id not in self._judged]
