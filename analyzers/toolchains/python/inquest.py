@@ -14,10 +14,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from analyzers.execution.bench import Bench
+from analyzers.mutation.guesses import Guesses
 from analyzers.mutation.model import Mutant, Status, Verdict
 from analyzers.source.text import splice
 from analyzers.toolchains.python.crew import Crew, is_clean
-from analyzers.toolchains.python.guesses import Guesses
 from analyzers.toolchains.python.inputs import EVERYTHING, SUITE
 from analyzers.toolchains.python.observations import CHANCY, SHARES, WIDE, Observations, Reach, Record
 from analyzers.toolchains.python.vetting import Trust, Vetting

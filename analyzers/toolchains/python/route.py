@@ -9,6 +9,7 @@ from collections.abc import Collection, Mapping
 from analyzers.cache import digest
 from analyzers.errors import Problem
 from analyzers.execution.bench import Bench
+from analyzers.mutation.guesses import Guesses
 from analyzers.mutation.model import Mutant, Status, Verdict
 from analyzers.mutation.plain import SERIAL_NOTICE
 from analyzers.mutation.route import Control, Job, Route, RouteContext
@@ -17,7 +18,6 @@ from analyzers.toolchains.python import explain
 from analyzers.toolchains.python.baseline import Baseline, Findings
 from analyzers.toolchains.python.crew import Crew
 from analyzers.toolchains.python.diagnosis import Broken
-from analyzers.toolchains.python.guesses import Guesses
 from analyzers.toolchains.python.inputs import SUITE
 from analyzers.toolchains.python.inquest import Court, Inquest
 from analyzers.toolchains.python.ledger import Ledger, Shelf

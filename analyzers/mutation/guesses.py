@@ -4,11 +4,22 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from typing import Protocol, TypeVar
 
 from analyzers.mutation.model import Mutant
-from analyzers.toolchains.python.observations import Record
 
 _TEST_OVERHEAD_SECONDS = 0.001
+
+
+class Timed(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def seconds(self) -> float: ...
+
+
+Test = TypeVar("Test", bound=Timed)
 
 
 class Guesses:
@@ -29,12 +40,12 @@ class Guesses:
         ranked = sorted(near, key=lambda test: min(abs(line - mutant.line) for line in near[test]))
         return list(dict.fromkeys(filter(None, [self._last.get(mutant.id), *ranked])))
 
-    def rank(self, mutant: Mutant, tests: Sequence[Record]) -> list[Record]:
+    def rank(self, mutant: Mutant, tests: Sequence[Test]) -> list[Test]:
         known = {test: place for place, test in enumerate(self.known_killers(mutant))}
         in_file = self._in_file[mutant.file]
         name = (mutant.function or "").rpartition(".")[2].partition("#")[0].strip("_").lower()
 
-        def cost(record: Record) -> float:
+        def cost(record: Test) -> float:
             odds = 1 + min(in_file[record.name], 3) + 4 * bool(name and name in record.name.lower())
             if record.name in known:
                 odds += 100 // (1 + known[record.name]) + 10
