@@ -13,7 +13,7 @@ from tests.support import UBTUI, wait_until
 
 ROUTES = pytest.mark.parametrize("route", ["fast", "plain"])
 GUARDED = """
-    import os, signal, subprocess, sys, threading, time
+    import asyncio, os, signal, threading, time
     def guarded(n):
         if n > 2:
             {misdeed}
@@ -31,6 +31,7 @@ TESTS = """
 MISDEEDS = {
     "loops": ("while n: pass", "timeout"),
     "blocks": ("threading.Event().wait()", "timeout"),
+    "awaits": ("asyncio.run(asyncio.Event().wait())", "timeout"),
     "eats memory": ("kept = [os.urandom(900_000) for _ in iter(int, None)]", "timeout"),
     "floods": ("while n: print('flood'.center(999))", "timeout"),
     "exits": ("os._exit(int())", "killed"),

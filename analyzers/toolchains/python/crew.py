@@ -2,10 +2,15 @@
 
 from __future__ import annotations
 
+import threading
+from collections.abc import Iterable
+from contextlib import AbstractContextManager, nullcontext
+
 from analyzers.execution.bench import Bench
 from analyzers.mutation.route import Job, RouteContext, RouteUnsound
 from analyzers.toolchains.python.inputs import configuration_digest
 from analyzers.toolchains.python.manifest import Manifest
+from analyzers.toolchains.python.observations import SHARES, Record
 from analyzers.toolchains.python.suite import PythonSuite
 from analyzers.toolchains.python.worker import Limits, Message, Worker
 
@@ -16,6 +21,7 @@ class Crew:
         self.warmth = warmth  # What loading, and then the tests, import and compile.
         self.suite = suite
         self._context = context
+        self._shared_resources = threading.Lock()
         self._workers: dict[int, Worker] = {}
 
     def take_up(self, job: Job) -> None:
@@ -68,6 +74,10 @@ class Crew:
             return self.run(bench, request, limits or self.unhurried, cold=cold)
         finally:
             self.tidy(bench)
+
+    def turn_for(self, tests: Iterable[Record]) -> AbstractContextManager[object]:
+        """Tests that use a fixed port or path run on one bench at a time."""
+        return self._shared_resources if any(SHARES in test.traits for test in tests) else nullcontext()
 
     def tidy(self, bench: Bench) -> None:
         self._workers[bench.index].tidy()

@@ -8,7 +8,6 @@ whole   a fresh import and the whole suite in its own order: the last word on an
 from __future__ import annotations
 
 import contextlib
-import threading
 from bisect import bisect_left
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -19,7 +18,7 @@ from analyzers.mutation.model import Mutant, Status, Verdict
 from analyzers.source.text import splice
 from analyzers.toolchains.python.crew import Crew, is_clean
 from analyzers.toolchains.python.inputs import EVERYTHING, SUITE
-from analyzers.toolchains.python.observations import CHANCY, SHARES, WIDE, Observations, Reach, Record
+from analyzers.toolchains.python.observations import CHANCY, WIDE, Observations, Reach, Record
 from analyzers.toolchains.python.vetting import Trust, Vetting
 from analyzers.toolchains.python.worker import Limits, Message
 from analyzers.toolchains.shared import at_load
@@ -39,11 +38,10 @@ class Court(NamedTuple):
     guesses: Guesses
     limits: Limits
     failing: frozenset[str]
-    shared_resources: threading.Lock
 
 
 class _Inconclusive(Exception):
-    """Only the whole suite can tell."""
+    """The mutant could not be applied to the loaded suite."""
 
 
 class Inquest:
@@ -71,14 +69,22 @@ class Inquest:
             )
             if hunt and (verdict := self._attribute(self._run(hunt, cold=False), cold=False)):
                 return verdict
-        answer = self._run(
-            proof, cold=False, expect={test.name: test.leaves for test in proof if test.leaves}
-        )
-        if is_clean(answer) and not answer.get("spilled"):
-            return Verdict(Status.SURVIVED, route="fork", evidence=_evidence(answer))
-        if verdict := self._attribute(answer, cold=False):
-            return verdict
-        raise _Inconclusive
+        usual = {test.name: test.leaves for test in proof if test.leaves}
+        answer = self._run(proof, cold=False, writers=set(usual))
+        if not is_clean(answer):
+            return self._attribute(answer, cold=False) or self._whole()
+        if answer["left"] != usual and answer["left"] != self._left_unmutated(proof, set(usual)):
+            return self._whole()  # A test that never runs the mutant may meet what it left behind.
+        return Verdict(Status.SURVIVED, route="fork", evidence=_evidence(answer))
+
+    def _left_unmutated(self, tests: Sequence[Record], writers: set[str]) -> object:
+        """Other people's caches can make a few tests leave other state than they do in the whole suite."""
+        court, names = self._court, [test.name for test in tests]
+        with court.crew.turn_for(tests):
+            answer = court.crew.run_unmutated(
+                self._bench, {"tests": names, "writers": writers}, court.limits, cold=False
+            )
+        return answer.get("left")
 
     def _cold(self) -> Verdict:
         if guesses := self._cold_guesses():
@@ -169,15 +175,10 @@ class Inquest:
         if site and not cold:
             request["swap"] = (mutant.file, site.region, site.swap, mutant.replacement)
         limits = court.limits._replace(usual=lambda position: self._usual(listed, position))
-        turn = (
-            court.shared_resources
-            if any(SHARES in test.traits for test in listed)
-            else contextlib.nullcontext()
-        )
         court.crew.make_ready(self._bench, cold=cold)
         try:
             # On disk as well, for child processes and for modules that are imported late.
-            with turn, self._bench.files.edited(mutant.file, self._content):
+            with court.crew.turn_for(listed), self._bench.files.edited(mutant.file, self._content):
                 answer = court.crew.run(self._bench, request, limits, cold=cold)
         finally:
             court.crew.tidy(self._bench)

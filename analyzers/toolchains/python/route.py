@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import threading
 import time
 from collections.abc import Collection, Mapping
 
@@ -69,7 +68,7 @@ class ForkRoute(Route):
             self._context.memory_limit, self._context.time_limit(seconds + _START_UP_SECONDS)
         )
         failing = frozenset(findings.failing.failed if findings.failing else ())
-        self._court = Court(self._crew, seen, self._vetting, self._guesses, limits, failing, threading.Lock())
+        self._court = Court(self._crew, seen, self._vetting, self._guesses, limits, failing)
         return Control(
             findings.failing
             or SuiteRun(Outcome.PASSED if ledger.tests else Outcome.ERROR, count=len(ledger.tests)),

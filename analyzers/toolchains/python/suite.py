@@ -47,7 +47,7 @@ class PythonSuite(Suite):
         self.interpreter: Interpreter = find_interpreter(root, directory, options.python)
         self.runner = self._choose_runner()
 
-    @property
+    @cached_property
     def arguments(self) -> list[str]:
         """For `python -m pytest`, `python -m unittest` or `manage.py test`."""
         own = list(self.options.test_args.get(self.language, ()))
@@ -58,6 +58,8 @@ class PythonSuite(Suite):
             return ["--noinput", *own]
         loose = (name for name in ("tests", "test") if (self._home / name).is_dir())
         start = next((["-s", name] for name in loose if not (self._home / name / "__init__.py").exists()), [])
+        if all(path.name.endswith("_test.py") for path in islice(_test_files(self._home), _SAMPLED_TESTS)):
+            start = [*start, "-p", "*_test.py"]
         return ["discover", *start, *own] if not own or own[0].startswith("-") else own
 
     def checks(self) -> list[Check]:
@@ -188,8 +190,9 @@ class PythonSuite(Suite):
 
 
 def _test_files(home: Path) -> Iterator[Path]:
-    for pattern in ("test*.py", "test*/*.py", "*/test*.py", "test*/*/*.py", "*/test*/*.py"):
-        yield from home.glob(pattern)
+    for folder in ("", "test*/", "test*/*/", "*/test*/", "*/"):
+        for name in ("test*.py", "*_test.py"):
+            yield from home.glob(folder + name)
 
 
 def _read_pytest(bench: Bench, finished: Finished) -> SuiteRun | None:

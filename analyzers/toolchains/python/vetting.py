@@ -84,4 +84,5 @@ class Vetting:
 
     def _run(self, record: Record, bench: Bench, cold: bool, times: int) -> Message:
         request = {"tests": [record.name] * times, "seconds": _REPEAT_SECONDS, "files": [record.file]}
-        return self._crew.run_unmutated(bench, request, self.limits, cold=cold)
+        with self._crew.turn_for([record]):
+            return self._crew.run_unmutated(bench, request, self.limits, cold=cold)

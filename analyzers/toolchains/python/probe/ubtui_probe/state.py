@@ -33,7 +33,7 @@ _SHOWN_BY_REPR = ("datetime", "decimal", "_pydecimal", "re", "pathlib", "fractio
 _POLLED = (itertools.count, bytearray)  # They change without holding anything new.
 _NOT_STATE = tuple(
     "_pytest pytest pluggy logging typing unittest importlib _frozen_importlib abc _abc threading weakref "
-    "_io io gettext hypothesis freezegun __future__ ubtui_probe".split()
+    "_io io gettext hypothesis freezegun asgiref django.conf __future__ ubtui_probe".split()
 )
 _RUNTIME = ("frame", "code", "traceback", "builtin_function_or_method", "ReferenceType", "weakref")
 _IMMUTABLE_TYPE = 1 << 8
@@ -41,6 +41,7 @@ _GONE = "<gone>"
 # Bookkeeping that Python and the test runners attach as they go.
 _NOISE = frozenset(
     "__warningregistry__ __slotnames__ __annotations__ __annotations_cache__ __builtins__ __spec__ __loader__ "
+    "decimal_context asgiref.local "
     "__doc__ _abc_impl pytestmark _class_cleanups _classSetupFailed tearDown_exceptions".split()
 )
 
@@ -103,7 +104,7 @@ class State:
         now.update(
             (f"{variable.name}?", value)
             for variable, value in contextvars.copy_context().items()
-            if variable.name != "decimal_context"
+            if variable.name not in _NOISE
         )
         now.update((label, repr(value)) for label, value in self._polled.items())
         now.update((name, _content_of(name)) for name in self._audit.written if os.path.isfile(name))
@@ -157,7 +158,11 @@ class State:
         home = _home_of(value)
         if home in self._project.loaded:
             return 0
-        if issubclass(kind, (type, ModuleType)) or home.partition(".")[0] in (*_NOT_STATE, *_SHOWN_BY_REPR):
+        if (
+            issubclass(kind, (type, ModuleType))
+            or home in _NOT_STATE
+            or home.partition(".")[0] in (*_NOT_STATE, *_SHOWN_BY_REPR)
+        ):
             return -1
         return (
             depth + 1

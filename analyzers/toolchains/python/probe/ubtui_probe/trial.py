@@ -18,8 +18,7 @@ from .runner import Runner
 from .state import State
 from .watchdog import Watchdog
 
-_ALWAYS_CHECKED = 10
-_CHECK_SHARE = 0.1  # Of a long run's time, at most this goes to looking at the state.
+_CHECK_INTERVAL = 10
 
 
 class Usage:
@@ -63,7 +62,7 @@ class Trial:
         self._failures: dict[str, str] = {}
         self._name = ""
         self._ran = 0
-        self._next_check = 0.0
+        self._left: dict[str, str] = {}
 
     def run(self) -> dict[str, Any]:
         names = self._runner.names
@@ -105,7 +104,7 @@ class Trial:
             self._collect_into(self._fixtures.setdefault(fixture, Usage()))
 
     def share(self, name: str, value: object) -> None:
-        if self._state and (self._observing or "expect" in self._request):
+        if self._state and (self._observing or "writers" in self._request):
             self._state.watch(name, value)
 
     def tore_down(self, fixture: object) -> None:
@@ -118,23 +117,18 @@ class Trial:
         if failure is not None:
             self._failures[self._name] = failure
             return bool(self._request.get("keep going"))
-        if "expect" in self._request and self._spills(following_name):
-            self._runner.finish()
-            self._answer(self._result(spilled=True))
+        if "writers" in self._request:
+            self._note_state(following_name)
         return True
 
-    def _spills(self, following: str | None) -> bool:
-        """Whether the tests have left anything behind that they do not leave unmutated."""
-        expected = self._request["expect"]
-        now = self._clock()
-        due = self._name in expected or following is None or following in expected
-        if not (due or self._ran <= _ALWAYS_CHECKED or now >= self._next_check):
-            return False
-        assert self._state
-        changes = self._state.changes()
-        if not changes:
-            self._next_check = now + (self._clock() - now) / _CHECK_SHARE
-        return bool(changes != expected.get(self._name, ""))
+    def _note_state(self, following: str | None) -> None:
+        """What the tests have left behind, looked at where it could change and now and then elsewhere."""
+        writers = self._request["writers"]
+        due = self._name in writers or following is None or following in writers
+        if due or self._ran <= _CHECK_INTERVAL or self._ran % _CHECK_INTERVAL == 0:
+            assert self._state
+            if changes := self._state.changes():
+                self._left[self._name] = changes
 
     def _observe(self, index: int, following: int | None) -> dict[str, Any]:
         assert self._state
@@ -180,6 +174,7 @@ class Trial:
         return {
             "failures": self._failures,
             "ran": self._ran,
+            "left": self._left,
             "evidence": evidence(usage.hits, usage.reads),
             **more,
         }

@@ -81,8 +81,15 @@ def _while_around(content: bytes, frame: FrameType) -> int | None:
 
 
 def _is_stuck(top: FrameType, patience: float) -> bool:
-    """Waiting on a lock, for longer than the run has left."""
-    if top.f_globals.get("__name__") in _LOCK_MODULES:
-        timeout = top.f_locals.get("timeout")
+    """Waiting on a lock, or in an event loop that nothing can wake, for longer than the run has left."""
+    module, values = top.f_globals.get("__name__"), top.f_locals
+    if module in _LOCK_MODULES or (module == "selectors" and _is_idle_event_loop(top)):
+        timeout = values.get("timeout")
         return timeout is None or timeout < 0 or timeout >= patience
     return bool(_BLOCKING_LINE.search(linecache.getline(top.f_code.co_filename, top.f_lineno or 0)))
+
+
+def _is_idle_event_loop(select: FrameType) -> bool:
+    """It listens only to the pipe by which other threads wake it."""
+    caller = select.f_back.f_globals.get("__name__") if select.f_back else None
+    return caller == "asyncio.base_events" and len(select.f_locals["self"].get_map()) == 1
