@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from analyzers.coverage.model import FileCoverage
     from analyzers.execution.bench import Bench
     from analyzers.execution.process import Command, Finished
+    from analyzers.mutation.route import Route, RouteContext
 
 GO = Tool("test runner", "go", system_install(apt="golang-go", brew="go"))
 BUILDS_PER_CACHE = 200
@@ -76,14 +77,14 @@ class GoSuite(ToolSuite):
         self._bound_cache(bench)
         self._compiled = None
         # This compiles the packages and their tests without linking, which `go test` would do again.
-        return self._list(bench, "-test", "-export", "-f", "{{if false}}{{end}}")
+        return self.listing(bench, "-test", "-export", "-f", "{{if false}}{{end}}")
 
     def test_command(self, bench: Bench, *, stop_at_failure: bool) -> Command:
         if not stop_at_failure:  # A profile leaves out what runs in a child process.
             self.coverage_misses_lines = tests_mention(
                 bench, [self.directory], self.language, _STARTS_PROCESSES
             )
-        return self._test(bench, *["-failfast"] * stop_at_failure)
+        return self.testing(bench, *["-failfast"] * stop_at_failure)
 
     def read_run(self, bench: Bench, finished: Finished) -> SuiteRun:
         text = finished.output
@@ -96,7 +97,7 @@ class GoSuite(ToolSuite):
     def is_built(self, bench: Bench, file: str, line: int) -> bool:
         compiled = self._compiled
         if compiled is None:
-            listed = bench.run(self._list(bench, "-e", "-f", _LIST_FILES))
+            listed = bench.run(self.listing(bench, "-e", "-f", _LIST_FILES))
             compiled = self._compiled = frozenset(() if listed.code else listed.output.splitlines())
         return not compiled or str(bench.copy / file) in compiled
 
@@ -104,20 +105,30 @@ class GoSuite(ToolSuite):
         from analyzers.coverage.reports import GO_PROFILE, Report
 
         profile = empty_folder(bench, "coverage") / "go.out"
-        command = self._test(bench, f"-coverpkg={','.join(self._packages)}", f"-coverprofile={profile}")
+        command = self.testing(bench, f"-coverpkg={','.join(self._packages)}", f"-coverprofile={profile}")
         run = self.read_run(bench, bench.run(command))
         return self.read_coverage(bench, run, [Report(GO_PROFILE, profile, self.directory)])
 
-    def _test(self, bench: Bench, *flags: str) -> Command:
+    def fast_route(self, context: RouteContext) -> Route:
+        from analyzers.mutation.switch.route import SwitchRoute
+        from analyzers.toolchains.go.rig import GoRig
+
+        return SwitchRoute(self, context, GoRig(self))
+
+    def testing(
+        self, bench: Bench, *flags: str, packages: Sequence[str] = (), lasting: bool = False
+    ) -> Command:
         # Vet would refuse some mutants, such as `a == 1 && a == 2`, that the tests should judge.
-        return self._go(bench, "test", "-v", "-count=1", "-vet=off", *flags, *self._packages, *self.arguments)
+        words = ("test", "-v", "-count=1", "-vet=off", *flags, *(packages or self._packages), *self.arguments)
+        return self.go(bench, *words, lasting=lasting)
 
-    def _list(self, bench: Bench, *flags: str) -> Command:
-        return self._go(bench, "list", *_build_flags(self.arguments), *flags, *self._packages)
+    def listing(self, bench: Bench, *flags: str, lasting: bool = False) -> Command:
+        return self.go(bench, "list", *_build_flags(self.arguments), *flags, *self._packages, lasting=lasting)
 
-    def _go(self, bench: Bench, *words: str) -> Command:
+    def go(self, bench: Bench, *words: str, lasting: bool = False) -> Command:
+        """`lasting`: what it builds will be wanted again, so it goes to the user's own cache."""
         env = {"GOTMPDIR": str(bench.temporary)}
-        if (cache := bench.scratch / "go-cache").exists():
+        if not lasting and (cache := bench.scratch / "go-cache").exists():
             env["GOCACHE"] = str(cache)
         if not (self.root / self.directory / "go.work").exists() and _is_left_out(self.root, self.directory):
             env["GOWORK"] = "off"
@@ -134,7 +145,7 @@ class GoSuite(ToolSuite):
         if turn == 0:
             shutil.rmtree(cache, ignore_errors=True)
         elif turn == BUILDS_IN_USERS_CACHE:
-            users = bench.run(self._go(bench, "env", "GOCACHE")).output.strip()
+            users = bench.run(self.go(bench, "env", "GOCACHE")).output.strip()
             with contextlib.suppress(OSError):  # Across file systems it starts cold.
                 shutil.copytree(users, cache, copy_function=os.link)
 

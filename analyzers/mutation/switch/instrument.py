@@ -1,0 +1,115 @@
+"""Puts all of a file's mutants into one text.
+
+A switch chooses between a piece of code, its host, and a copy of that host with one mutant spliced in.
+The copy is the very text that the plain route builds, so it has the same types and order of evaluation.
+"""
+
+from __future__ import annotations
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Collection, Iterator, Sequence
+from typing import NamedTuple
+
+from analyzers.mutation.model import Mutant
+
+# Each mutant copies its host, so the build would grow with the square of a long one.
+HOST_LIMIT = 12_000
+_CLOSES, _INSERTS, _OPENS = range(3)
+
+
+class Insert(NamedTuple):
+    offset: int
+    text: bytes
+
+
+class Copy(NamedTuple):
+    """`before`, then the bytes `start:end` with the mutant applied, then `after`."""
+
+    start: int
+    end: int
+    before: bytes
+    after: bytes
+
+
+class Switch(NamedTuple):
+    """How one mutant is built in. With no `arm` it is not, and takes the plain route."""
+
+    mutant: Mutant
+    arm: Copy | None = None  # Goes in front of the host.
+    closing: bytes = b""  # Goes behind the host.
+    marker: Insert | None = None  # Reports the site as reached, where the arm does not.
+    # Goes at the end of the file and never runs. It shows the errors that the host's presence would hide.
+    witness: Copy | None = None
+
+
+class Plan(NamedTuple):
+    switches: Sequence[Switch]
+    # In source order. They stay whichever mutants do, and are in the arms too: imports, step counters.
+    fittings: Sequence[Insert]
+
+
+class Instrumented(NamedTuple):
+    content: bytes
+    copies: Sequence[tuple[int, int, str]]  # First line, last line and mutant, in order.
+
+    def mutant_at(self, line: int) -> str | None:
+        place = bisect_right(self.copies, line, key=lambda copy: copy[0]) - 1
+        return self.copies[place][2] if place >= 0 and line <= self.copies[place][1] else None
+
+
+class _Piece(NamedTuple):
+    order: tuple[int, ...]  # Begins with the offset.
+    text: bytes
+    copy_of: str | None = None
+
+
+def number_of(mutant: Mutant) -> int:
+    """What the probe knows it by. Edits elsewhere do not change it, so their builds leave this file alone."""
+    return int(mutant.id[:13], 16) + 1
+
+
+def instrument(content: bytes, plan: Plan, without: Collection[str] = ()) -> Instrumented:
+    pieces = [_Piece((offset, _INSERTS), text) for offset, text in plan.fittings]
+    for rank, switch in enumerate(plan.switches):
+        if switch.marker:
+            pieces.append(_Piece((switch.marker.offset, _INSERTS), switch.marker.text))
+        if switch.mutant.id not in without:
+            pieces += _pieces(content, plan.fittings, switch, rank)
+    texts, copies = [], []
+    offset, line = 0, 1
+    for piece in sorted(pieces, key=lambda piece: piece.order):
+        kept, offset = content[offset : piece.order[0]], piece.order[0]
+        first = line + kept.count(b"\n")
+        line = first + piece.text.count(b"\n")
+        texts += [kept, piece.text]
+        if piece.copy_of:
+            copies.append((first + 1, line - 1, piece.copy_of))
+    return Instrumented(b"".join([*texts, content[offset:]]), copies)
+
+
+def _pieces(content: bytes, fittings: Sequence[Insert], switch: Switch, rank: int) -> Iterator[_Piece]:
+    """Of switches that meet at one offset, the wider opens first and closes last."""
+    mutant, arm, witness = switch.mutant, switch.arm, switch.witness
+    if arm:
+        yield _Piece((arm.start, _OPENS, -arm.end, rank), _copied(content, fittings, arm, mutant), mutant.id)
+        yield _Piece((arm.end, _CLOSES, -arm.start, -rank), switch.closing)
+    if witness:
+        yield _Piece((len(content), _OPENS, rank), _copied(content, (), witness, mutant), mutant.id)
+
+
+def _copied(content: bytes, fittings: Sequence[Insert], copy: Copy, mutant: Mutant) -> bytes:
+    """`before` and `after` each hold one line break, so a diagnostic's line says whose copy is at fault."""
+    head = _fitted(content, fittings, copy.start, mutant.start_byte)
+    tail = _fitted(content, fittings, mutant.end_byte, copy.end)
+    return b"".join((copy.before, head, mutant.replacement.encode(), tail, copy.after))
+
+
+def _fitted(content: bytes, fittings: Sequence[Insert], start: int, end: int) -> bytes:
+    first, last = (
+        bisect_left(fittings, edge, key=lambda fitting: fitting.offset) for edge in (start + 1, end)
+    )
+    texts = []
+    for offset, text in fittings[first:last]:
+        texts += [content[start:offset], text]
+        start = offset
+    return b"".join([*texts, content[start:end]])

@@ -1,0 +1,347 @@
+"""The switch route must reach the verdicts that making each edit by hand would."""
+
+import re
+import textwrap
+
+import pytest
+
+from tests.support import require
+from ubtui.workspace.config import load_settings
+from ubtui.workspace.request import Request
+from ubtui.workspace.workspace import Workspace
+
+# A comment gives the statuses of its line's mutants, in order. A star marks one that takes the plain route.
+SHAPES = """
+    package shop
+
+    import (
+        "errors"
+        "runtime"
+        "strings"
+        "sync"
+    )
+
+    type Flag bool
+    type Cents float32
+
+    const Free = true // killed*
+
+    var table = fill()
+    var once sync.Once
+    var cached, left int
+    var pair func(bool) (int, error)
+
+    func fill() (all []int) {
+        all = append(all, 1) // killed
+        return
+    }
+
+    func Cache() { once.Do(func() { cached = 1 }) } // killed killed
+
+    func Leave() { left++ } // killed
+
+    func Half(price Cents) (half Cents) {
+        rate := 1 / 2.0 // killed
+        half = price * Cents(rate) // killed
+        return
+    }
+
+    func Both(a, b, c Flag) (n int) {
+        if a && b && !c { // survived killed killed
+            n = 5
+        }
+        return
+    }
+
+    func Name(n uint8) (name string) {
+        switch n {
+        case 0: // unviable
+            name = "none"
+            fallthrough
+        case 1: // unviable
+            name += "!"
+        }
+        return
+    }
+
+    func Trim(s string) string {
+        trimmed := strings.TrimSpace(s)
+        return trimmed // unviable
+    }
+
+    func Fail() error { return errors.New("no") } // unviable*
+
+    func Must() int { panic("no") } // unviable
+
+    func Spin(n int) (last int) {
+        for i := 2; i != n; i++ { // killed timeout
+            last = i
+        }
+        return
+    }
+
+    func Line(wanted bool) (line int) {
+        for range [...]bool{
+            wanted,
+            true, // survived
+        } {
+            _, _, line, _ = runtime.Caller(0) // killed
+        }
+        return
+    }
+
+    func Reuse() (err error) {
+        defer func() { err = err }() // survived
+        n, err := pair(true) // killed*
+        _ = n
+        return
+    }
+
+    func Never(n int) {
+        twice := n * 2 // uncovered
+        _ = twice
+    }
+"""
+CHECKS = """
+    package shop
+
+    import ("errors"; "testing")
+
+    var sentinel = errors.New("sentinel")
+
+    func pairOf(bad bool) (int, error) {
+        if bad { return 0, sentinel }
+        return 0, nil
+    }
+
+    func expect(t *testing.T, holds bool) {
+        t.Helper()
+        if !holds { t.Fail() }
+    }
+
+    func TestPrime(t *testing.T) { Cache(); Leave() }
+    func TestLeftBehind(t *testing.T) { expect(t, cached == 1 && left == 1 && table[0] == 1 && Free) }
+    func TestHalf(t *testing.T) { expect(t, Half(3) == 1.5) }
+    func TestBoth(t *testing.T) { expect(t, Both(true, true, false) == 5 && Both(false, false, false) == 0) }
+    func TestName(t *testing.T) { expect(t, Name(0) == "none!") }
+    func TestSpin(t *testing.T) { t.Run("to five", func(t *testing.T) { expect(t, Spin(5) == 4) }) }
+    func TestLine(t *testing.T) { expect(t, Line(true) == 74) }
+    func TestReuse(t *testing.T) { pair = pairOf; expect(t, Reuse() == sentinel) }
+"""
+MODULE = {"go.mod": "module example.com/shop\n\ngo 1.12\n"}
+ADD = "package {}\n\nfunc Add(a, b int) int {{\n\treturn a + b\n}}\n"
+
+
+def go_test(package, body, *imports):
+    heading = "".join(f'import "{name}"\n' for name in ("testing", *imports))
+    return f"package {package}\n{heading}{textwrap.dedent(body)}"
+
+
+def checking_add(package):
+    return go_test(package, "func TestAdd(t *testing.T) { if Add(2, 3) != 5 { t.Fail() } }")
+
+
+@pytest.fixture
+def shop(project):
+    require("go")
+    return project.write(MODULE)
+
+
+def measure(workspace):
+    view = workspace.measure(Request(mutants=True, judge=True))
+    return [result for _, file in sorted(view.files.items()) for result in file.mutants]
+
+
+def mutate(project, **flags):
+    """The verdicts, and the messages of the problems."""
+    settings = load_settings(project.root, **{"operators": "classic", "max_workers": 1, **flags})
+    with Workspace(settings) as workspace:
+        verdicts = [result.verdict for result in measure(workspace)]
+        return verdicts, " ".join(problem.message for problem in workspace.view.problems)
+
+
+def outline(verdicts):
+    return [(verdict.status.value, verdict.route) for verdict in verdicts]
+
+
+def test_every_shape_of_site_gets_the_verdict_of_the_same_edit_by_hand(shop):
+    source = textwrap.dedent(SHAPES).lstrip("\n")
+    saved_on_windows = b"\xef\xbb\xbf" + source.replace("\n", "\r\n").encode()
+    shop.write({"shop é.go": saved_on_windows, "shop_test.go": CHECKS})
+    with Workspace(load_settings(shop.root, max_workers=1)) as workspace:
+        found = [
+            (mutant.line, verdict.status.value + "*" * (verdict.route == "plain"))
+            for mutant, verdict, _ in measure(workspace)
+        ]
+        assert not workspace.view.problems
+    notes = (re.search("// (.*)", line) for line in source.splitlines())
+    assert found == [(n, word) for n, note in enumerate(notes, 1) if note for word in note[1].split()]
+
+
+def test_a_child_process_runs_the_mutant_whatever_its_environment(shop):
+    tests = """
+        func TestMain(m *testing.M) {
+            if len(os.Args) == 1 { os.Exit(Add(2, 3)) }
+            os.Exit(m.Run())
+        }
+        func TestChild(t *testing.T) {
+            child := exec.Command(os.Args[0])
+            child.Env = []string{}
+            if child.Run(); child.ProcessState.ExitCode() != 5 { t.Fail() }
+        }
+    """
+    shop.write({"add.go": ADD.format("shop"), "add_test.go": go_test("shop", tests, "os", "os/exec")})
+    assert outline(mutate(shop)[0]) == [("killed", "switch")]
+
+
+def test_a_program_that_the_tests_build_holds_the_mutant(shop):
+    main = "package main\n\nfunc main() { println(2 + 3) }\n\nfunc unused(a int) int { return a + a }\n"
+    tests = """
+        func TestTool(t *testing.T) {
+            out, _ := exec.Command("go", "run", "../tool").CombinedOutput()
+            if string(out) != "5\\n" { t.Fail() }
+        }
+    """
+    shop.write({"tool/main.go": main, "checks/tool_test.go": go_test("checks", tests, "os/exec")})
+    assert outline(mutate(shop)[0]) == [("killed", "switch"), ("uncovered", "switch")]
+
+
+def test_a_test_that_reads_the_source_sees_the_mutant(shop):
+    tests = """
+        func TestText(t *testing.T) {
+            if text, _ := os.ReadFile("add.go"); !bytes.Contains(text, []byte("a + b")) { t.Fail() }
+        }
+    """
+    shop.write({"add.go": ADD.format("shop"), "add_test.go": go_test("shop", tests, "os", "bytes")})
+    assert outline(mutate(shop)[0]) == [("killed", "switch")]
+
+
+def test_a_test_that_fails_without_its_neighbour_earns_no_kill(shop):
+    tests = """
+        var ready bool
+        func TestSetUp(t *testing.T) { ready = true; time.Sleep(300 * time.Millisecond) }
+        func TestAdd(t *testing.T) { if Add(2, 3); !ready { t.Fail() } }
+    """
+    shop.write({"add.go": ADD.format("shop"), "add_test.go": go_test("shop", tests, "time")})
+    (verdict,), _ = mutate(shop)
+    assert (verdict.status, verdict.tests) == ("survived", ("example.com/shop.TestAdd",))
+
+
+def test_a_likely_killer_runs_before_the_slow_tests(shop, tmp_path):
+    log = tmp_path / "slow runs"
+    slow = f"""
+        func TestSlow(t *testing.T) {{
+            before, _ := os.ReadFile(`{log}`)
+            os.WriteFile(`{log}`, append(before, '.'), 0644)
+            time.Sleep(time.Second)
+        }}
+    """
+    shop.write({"add.go": ADD.format("shop"), "b_test.go": checking_add("shop")})
+    shop.write({"a_test.go": go_test("shop", slow, "os", "time")})
+    assert outline(mutate(shop)[0]) == [("killed", "switch")]
+    assert log.read_text() == "."
+
+
+def test_a_flaky_test_earns_no_kill(shop, tmp_path):
+    tests = f"""
+        func TestFlaky(t *testing.T) {{
+            if Add(2, 3) != 5 && os.Mkdir(`{tmp_path}/failed once`, 0755) == nil {{ t.Fail() }}
+        }}
+    """
+    shop.write({"add.go": ADD.format("shop"), "add_test.go": go_test("shop", tests, "os")})
+    verdicts, problems = mutate(shop)
+    assert outline(verdicts) == [("survived", "switch")]
+    assert "TestFlaky is flaky" in problems
+
+
+def test_a_failing_test_stops_the_run_or_is_left_out(shop):
+    failing = go_test("shop", "func TestBroken(t *testing.T) { Add(1, 1); t.Fail() }")
+    shop.write({"add.go": ADD.format("shop"), "a_test.go": failing, "b_test.go": checking_add("shop")})
+    verdicts, problems = mutate(shop)
+    assert outline(verdicts) == [("pending", "")]
+    assert "TestBroken" in problems
+    (verdict,), _ = mutate(shop, skip_failing_tests=True)
+    assert (verdict.killed_by, verdict.route) == ("example.com/shop.TestAdd", "switch")
+
+
+def test_tests_that_notice_the_switches_send_the_suite_to_the_plain_route(shop):
+    source = "package shop\n\nfunc Maker(n int) func() {\n\tm := n + n\n\treturn func() { _ = m }\n}\n"
+    tests = """
+        func TestClosureName(t *testing.T) {
+            name := runtime.FuncForPC(reflect.ValueOf(maker(1)).Pointer()).Name()
+            if name != "example.com/shop.Maker.func1" { t.Fatal(name) }
+        }
+        var maker = Maker
+    """
+    shop.write({"maker.go": source, "maker_test.go": go_test("shop", tests, "reflect", "runtime")})
+    verdicts, problems = mutate(shop)
+    assert outline(verdicts) == [("survived", "plain")]
+    assert "TestClosureName. Using the slower plain route." in problems
+
+
+def test_tests_that_collide_run_one_at_a_time(shop, tmp_path):
+    tests = f"""
+        func TestExclusive(t *testing.T) {{
+            if os.Mkdir(`{tmp_path}/lock`, 0755) != nil {{ t.Fatal() }}
+            defer os.Remove(`{tmp_path}/lock`)
+            Add(1, 1)
+            time.Sleep(time.Second)
+        }}
+    """
+    shop.write({"add.go": ADD.format("shop"), "add_test.go": go_test("shop", tests, "os", "time")})
+    verdicts, problems = mutate(shop, max_workers=2)
+    assert outline(verdicts) == [("survived", "switch")]
+    assert "one at a time" in problems
+
+
+def test_what_a_mutant_erases_is_back_for_the_next(shop):
+    source = "package shop\n\nfunc Tidy() bool { return false }\n\nfunc Zero(a int) int { return a + 0*a }\n"
+    tests = """
+        func TestData(t *testing.T) {
+            if _, err := os.Stat("data"); err != nil { t.Fail() }
+            if Zero(1); Tidy() { os.Remove("data") }
+        }
+    """
+    shop.write({"a.go": source, "data": "", "a_test.go": go_test("shop", tests, "os")})
+    assert set(outline(mutate(shop)[0])) == {("survived", "switch")}
+    assert (shop.root / "data").exists()
+
+
+def test_a_save_reruns_only_the_packages_that_it_touches(shop):
+    for name in ("one", "two"):
+        shop.write({f"{name}/add.go": ADD.format(name), f"{name}/add_test.go": checking_add(name)})
+    with Workspace(load_settings(shop.root, operators="classic", max_workers=1)) as workspace:
+        first = [result.verdict for result in measure(workspace)]
+
+        def after(file, old, new):
+            """Each status, and whether it still comes from the first run."""
+            shop.edit(file, old, new)
+            workspace.scan([file])
+            workspace.testing.notice([file])
+            now = [result.verdict for result in measure(workspace)]
+            return [(new.status, new.seconds == old.seconds) for new, old in zip(now, first, strict=True)]
+
+        assert [verdict.status for verdict in first] == ["killed", "killed"]
+        assert after("two/add_test.go", "!= 5", "== 6") == [("killed", True), ("survived", False)]
+        after("two/add.go", "a + b", "a + c")
+        assert "does not build" in workspace.view.problems[0].message
+        after("two/add.go", "a + c", "b + a")
+        assert not workspace.view.problems
+        assert after("two/add_test.go", "== 6", "!= 5") == [("killed", True), ("killed", False)]
+
+
+def test_the_users_arguments_reach_the_test_binary(shop):
+    tests = """
+        func TestShort(t *testing.T) {
+            t.Run("kept", func(t *testing.T) { if Add(2, 3) != 5 && !testing.Short() { t.Fail() } })
+            t.Run("other", func(t *testing.T) { if Add(2, 3) != 5 { t.Fail() } })
+            time.Sleep(100 * time.Millisecond)
+        }
+        func TestSlow(t *testing.T) { time.Sleep(400 * time.Millisecond) }
+    """
+    shop.write({"add.go": ADD.format("shop"), "add_test.go": go_test("shop", tests, "time")})
+    verdicts, _ = mutate(shop, test_args={"go": ("-short", "-run", "/kept")})
+    assert outline(verdicts) == [("survived", "switch")]
+    verdicts, problems = mutate(shop, test_args={"go": ("-gcflags=-l",)})
+    assert outline(verdicts) == [("killed", "plain")]
+    assert "-gcflags" in problems
