@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-import os.path
+import math
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
+from itertools import takewhile
 from typing import NamedTuple
 
 from analyzers.architecture import ordering
@@ -52,14 +53,21 @@ class Diagram:
 
     @cached_property
     def cuts(self) -> set[Pair]:
-        """The links that would break the cycles within each level. Across levels, the violations would."""
-        return ordering.cuts(self._within_levels)
+        """The links that would break the cycles. Where one spans levels, they are those that point outwards."""
+        group = {id: number for number, cycle in enumerate(self.cycles) for id in cycle}
+        outwards = {
+            (source, target)
+            for source, target, _, _, weight in self.links.values()
+            if weight and group.get(source, -1) == group.get(target)
+            if _depth(self.boxes[source]) < _depth(self.boxes[target])
+        }
+        return ordering.cuts(self._within_levels) | outwards
 
     @cached_property
     def layers(self) -> list[tuple[str, ...]]:
         """Innermost first. A level may take several, and boxes with no level come last."""
         levels: dict[int | None, list[str]] = defaultdict(list)
-        for box in sorted(self.boxes.values(), key=lambda box: (box.level is None, box.level)):
+        for box in sorted(self.boxes.values(), key=_depth):
             levels[box.level].append(box.id)
         kept = self._within_levels.keys() - self.cuts
         return [
@@ -118,8 +126,13 @@ class Diagram:
         }
 
 
+def _depth(box: Box) -> float:
+    return math.inf if box.level is None else box.level
+
+
 def common_prefix(ids: Iterable[str]) -> str:
-    return ".".join(os.path.commonprefix([id.split(".") for id in ids]))
+    columns = map(set, zip(*(id.split(".") for id in ids), strict=False))
+    return ".".join(names.pop() for names in takewhile(lambda names: len(names) == 1, columns))
 
 
 def by_component(modules: Collection[str], depth: int = 1) -> dict[str, str]:

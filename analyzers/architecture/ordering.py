@@ -78,7 +78,7 @@ def _graph(links: Iterable[Pair], names: Iterable[str] = ()) -> "tuple[PyDiGraph
 
 
 def _places(weights: Mapping[Pair, int]) -> dict[str, float]:
-    """An order, innermost first, with little weight pointing outwards: each name in turn takes its best place."""
+    """Innermost first, with little weight pointing outwards. Each name in turn takes its best place."""
     pulls: dict[str, Counter[str]] = defaultdict(Counter)  # What a name gains by being outside another.
     for (source, target), weight in weights.items():
         pulls[source][target] += weight

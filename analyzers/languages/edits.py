@@ -29,7 +29,7 @@ LOGGER_CALL = (
 
 
 def both_ways(operator: str, *pairs: str) -> Swaps:
-    swaps = {}
+    swaps: dict[str, tuple[str, str]] = {}
     for pair in pairs:
         one, other = pair.split(" to ")
         swaps |= {one: (operator, other), other: (operator, one)}

@@ -109,7 +109,7 @@ class Grammar:
         if kind in structure.decisions or kind in structure.counted:
             shaper = _deciding(shaper, structure.counted.get(kind))
         if kind in structure.inert:
-            shaper = _inert(shaper)
+            shaper = _noted(shaper, lambda walk: walk.inert)
         if kind in structure.indented:
             shaper = _indented(shaper)
         if kind in structure.scopes:
@@ -117,18 +117,10 @@ class Grammar:
         if kind in structure.declarations:
             shaper = _only_in_functions(shaper)
         if kind in self.language.imports.statements:
-            shaper = _importing(shaper)
+            shaper = _noted(shaper, lambda walk: walk.imports)
         if kind in structure.hidden:
             shaper = _unless(shaper, structure.hidden[kind])
         return shaper
-
-
-def _importing(shaper: Shaper) -> Shaper:
-    def watched(walk: Walk, node: Node, outer: Parts) -> Parts | None:
-        walk.imports.append(node)
-        return shaper(walk, node, outer)
-
-    return watched
 
 
 def _indented(shaper: Shaper) -> Shaper:
@@ -147,9 +139,9 @@ def _deciding(shaper: Shaper, count: Callable[[Node], int] | None) -> Shaper:
     return watched
 
 
-def _inert(shaper: Shaper) -> Shaper:
+def _noted(shaper: Shaper, notes: Callable[[Walk], list[Node]]) -> Shaper:
     def watched(walk: Walk, node: Node, outer: Parts) -> Parts | None:
-        walk.inert.append(node)
+        notes(walk).append(node)
         return shaper(walk, node, outer)
 
     return watched

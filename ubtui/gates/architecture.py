@@ -66,7 +66,8 @@ def _finding(edges: Sequence[Edge], ranks: Ranks) -> Finding:
 def _summary(view: View) -> str:
     if (architecture := view.architecture) is None:
         return ""
-    return f"{count(len(architecture.graph.modules), 'module')} on {count(len(architecture.policy.levels), 'level')}."
+    modules, levels = len(architecture.graph.modules), len(architecture.policy.levels)
+    return f"{count(modules, 'module')}, {count(levels, 'level')}."
 
 
 def _gaps(view: View) -> list[Problem]:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from analyzers.architecture.assessment import Architecture
 from analyzers.architecture.diagram import Box, Diagram, Link
-from analyzers.architecture.model import Edge, Levels, Module
+from analyzers.architecture.model import Edge, Levels, Module, Policy
 from ubtui.reports.documents import Document
 from ubtui.reports.figures import count
 from ubtui.reports.tables import NO_SOURCES
@@ -106,6 +106,19 @@ def _suggestion(diagram: Diagram) -> Iterator[str]:
         yield from (paint(printable(line), "dim") for line in levels_toml(diagram.as_levels()))
 
 
+def proposal_lines(architecture: Architecture) -> Iterator[str]:
+    """A brief for an agent: the levels, declared or inferred, and the imports that are in their way."""
+    policy = architecture.policy
+    if not policy.levels:
+        policy = Policy("inferred", architecture.overview.as_levels())
+    violations = Architecture(architecture.graph, policy, earlier=architecture).violations
+    yield "Make the code fit these levels, innermost first. No module may import one of an outer level."
+    yield from ["", *levels_toml(policy.levels), ""]
+    yield f"{count(len(violations), 'import')} in the way{':' if violations else '.'}"
+    yield from map(import_line, violations)
+    yield from ["", "Keep the behaviour. With the levels in ubtui.toml, `ubtui check` must pass."]
+
+
 def levels_toml(levels: Levels) -> list[str]:
     rows = (f"    {json.dumps(level, ensure_ascii=False)}," for level in levels)
     return ["[architecture]", "levels = [", *rows, "]"]
@@ -146,9 +159,7 @@ def _cycle_lines(diagram: Diagram, noun: str) -> Iterator[str]:
             "",
             f"{paint('CYCLE', 'yellow')} of {count(len(cycle), noun)}: {printable(some_of(cycle))}",
         ]
-        if any(link.violations for pair, link in diagram.links.items() if set(pair) <= set(cycle)):
-            yield "  It runs through a violation."
-        yield from [f"  To break it, remove {count(len(own), 'import')}:"] if own else []
+        yield f"  To break it, remove {count(len(own), 'import')}:"
         yield from map(import_line, own[:_IMPORTS_LISTED])
         if own[_IMPORTS_LISTED:]:
             yield paint(f"  and {len(own) - _IMPORTS_LISTED} more, which --format json lists", "dim")
@@ -161,7 +172,8 @@ def mermaid_lines(diagram: Diagram) -> Iterator[str]:
         label = re.sub(r"[^\w. /-]", lambda found: f"#{ord(found[0])};", printable(id))
         yield f'    {node[id]}["{label}"]'
     for link in diagram.links.values():
-        yield f'    {node[link.source]} {"-->" if link.weight else "-.->"}|"{_label(link, diagram)}"| {node[link.target]}'
+        arrow = "-->" if link.weight else "-.->"
+        yield f'    {node[link.source]} {arrow}|"{_label(link, diagram)}"| {node[link.target]}'
     for number, link in enumerate(diagram.links.values()):
         if colour := _colour(link, diagram):
             yield f"    linkStyle {number} stroke:{colour},stroke-width:2px"
@@ -175,7 +187,8 @@ def dot_lines(diagram: Diagram) -> Iterator[str]:
         style = "" if link.weight else ", style=dashed"
         if colour := _colour(link, diagram):
             style += f', color="{colour}", fontcolor="{colour}", constraint=false'
-        yield f'    {_quoted(link.source)} -> {_quoted(link.target)} [label="{_label(link, diagram)}"{style}];'
+        ends = f"{_quoted(link.source)} -> {_quoted(link.target)}"
+        yield f'    {ends} [label="{_label(link, diagram)}"{style}];'
     yield "}"
 
 

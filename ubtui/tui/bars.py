@@ -16,11 +16,12 @@ def header(session: Session, panes: Sequence[Pane[Any]], width: int) -> Line:
     """As much as fits: first the trends get shorter, then the names go, then the words."""
     name = [(" ubtui ", "accent bold reverse")]
     project = [(f" {session.settings.root.name}", "bold"), (f" {session.branch or ''}".rstrip(), "muted")]
-    headlines = [pane.headline(session.start.totals.get(pane.name)) for pane in panes]
+    every = {pane.name: pane.headline(session.start.totals.get(pane.name)) for pane in panes}
+    headlines = {name: texts for name, texts in every.items() if any(texts)}
 
     def totals(form: int, points: int, gap: str) -> Line:
-        sparks = (sparkline(session.trends.get(pane.name, [])[-points:]) for pane in panes)
-        parts = zip(headlines, sparks, strict=True)
+        sparks = (sparkline(session.trends.get(name, [])[-points:]) for name in headlines)
+        parts = zip(headlines.values(), sparks, strict=True)
         return [
             *joined([[*text[form], (f" {spark}".rstrip(), "accent")] for text, spark in parts], gap),
             (" ", ""),
@@ -77,6 +78,8 @@ def _settings_in_force(session: Session) -> Iterator[tuple[str, str]]:
         yield (f"changed since {session.baseline.revision or 'HEAD'} only  ", "accent")
     elif session.baseline.revision:
         yield (f"compared with {session.baseline.revision}  ", "accent")
+    if session.component:
+        yield (f"only {session.component.name}  ", "accent")
     if session.show_all:
         yield ("showing all", "accent")
 

@@ -22,7 +22,7 @@ def list_contents(state: State, listing: Listing[Any], width: int, *, alone: boo
         title,
         len(listing.rows),
         lambda index: _row(listing, index, width, index == cursor),
-        [],
+        [[(" ", ""), *line] for line in listing.pane.heading(width - 1)] if cursor >= 0 else [],
         _caption(listing),
     )
 
@@ -52,6 +52,7 @@ def page_contents(page: Page, width: int, height: int) -> tuple[Contents, int]:
     room = max(height * 2 // 5 - 1, 1)
     pinned, rest = summary[:room], summary[room:]
     rule: list[Line] = [[("─" * width, "border")]] if summary else []
+    rule = [page.heading] if page.heading else rule
     pinned, body = (pinned, [*rest, *rule, *page.body]) if rest else (pinned + rule, list(page.body))
     focus = page.focus + len(body) - len(page.body) if page.focus else 0
     caption = [(page.legend, "")] if page.legend and len(page.legend) < width - 4 else []
@@ -94,6 +95,8 @@ def _title(state: State, listing: Listing[Any], width: int, alone: bool) -> Line
 def _narrowing(state: State, listing: Listing[Any]) -> Line:
     within = state.session.within if listing.pane.narrows_to_function else None
     words = ([f"in {within.function}"] if within else []) + ([f"/{listing.filter}"] if listing.filter else [])
+    if state.session.component and not (within or listing.pane.is_a_map):
+        words.insert(0, f"in {state.session.component.name}")
     count = f"  {len(listing.shown):,} of {listing.pane.tally.total():,}"
     return [(" ".join(words), "warn"), (count, "muted")] if words else []
 
@@ -113,6 +116,8 @@ def _why_empty(state: State, listing: Listing[Any]) -> str:
         return f"Nothing matches. {session.keys.name('back')} clears the filter."
     if session.within and listing.pane.narrows_to_function:
         return f"None in {session.within.function}."
+    if session.component:
+        return f"None in {session.component.name}. {session.keys.name('back')} shows the rest."
     if session.changed_only:
         return f"None in the changed lines. {session.keys.name('changed')} shows the rest."
     accepted = listing.pane.tally["accepted"]

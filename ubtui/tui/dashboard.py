@@ -232,6 +232,7 @@ class Dashboard(Screen[None], inherit_bindings=False):
 
     def _draw_detail(self) -> None:
         box, listing = self.detail, self.state.current
+        self.state.session.detail_rows = box.size.height - 2
         about, page = detail_page(self.state, box.inner_width - 1)
         contents, focus = page_contents(page, box.inner_width - 1, box.size.height - 2)
         if (about, box.size) != self._page:
@@ -246,9 +247,10 @@ class Dashboard(Screen[None], inherit_bindings=False):
 
     def _hints(self) -> list[str]:
         state = self.state
-        first = ["back"] if state.reading or state.session.within or state.current.filter else []
+        first = ["back"] if state.can_go_back else []
         if failing_suites(state.session):
             first += ["skip_failing"] if state.sheet else ["status", "skip_failing"]
         if state.sheet:
             return [*first, "down", "up", "quit"]
-        return [*first, *([] if self.detail.display else ["open"]), *state.current.pane.hints, "quit"]
+        opening = [] if self.detail.display else ["open"]
+        return list(dict.fromkeys([*first, *opening, *state.current.pane.hints, "quit"]))

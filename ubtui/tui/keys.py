@@ -46,6 +46,15 @@ SECTIONS: dict[str, tuple[Key, ...]] = {
         Key("status", "i", "status", "Show what runs, what was not measured, and test output"),
         Key("theme", "T", "theme", "Switch to the next theme"),
     ),
+    "Explore the architecture": (
+        Key("component", "w", "only this", "Narrow the other panes to this component, or widen them"),
+        Key("inwards", "<", "inwards", "What if this were on the next level in"),
+        Key("outwards", ">", "outwards", "What if this were on the next level out"),
+        Key("proposal", "P", "proposals", "Switch to the next saved proposal, or back to the real levels"),
+        Key("save_proposal", "S", "save", "Save the levels being tried as a proposal"),
+        Key("matrix", "M", "matrix", "Switch between the diagram and the matrix"),
+        Key("measure", "v", "colour", "Colour by CRAP, coverage, mutants or duplicates"),
+    ),
     "Move": (
         Key("down", "j down", "down", "Next row"),
         Key("up", "k up", "up", "Previous row"),
@@ -58,8 +67,8 @@ SECTIONS: dict[str, tuple[Key, ...]] = {
         Key("pane", "1 2 3 4 5 6 7 8 9", "pane", "Go to the pane with that number"),
         Key("next_pane", "tab", "pane", "Next pane"),
         Key("previous_pane", "shift+tab", "previous pane", "Previous pane"),
-        Key("open", "enter", "open", "Go into the detail"),
-        Key("back", "escape", "back", "Back out of the detail, filter or function"),
+        Key("open", "enter", "open", "Go into the detail, or into a component or link"),
+        Key("back", "escape", "back", "Back out of the detail, filter, function or component"),
         Key("zoom", "+", "enlarge", "Enlarge the pane, or shrink it again"),
     ),
     "App": (

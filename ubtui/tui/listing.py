@@ -61,6 +61,13 @@ class Listing(Generic[T]):
         self.group_sizes = Counter()
         self._to_place = dict.fromkeys(self._findings)
 
+    def start_over(self, parts: Mapping[str, Any], selected: str) -> None:
+        """With quite other findings, which must be there before the next key."""
+        self.take(parts)
+        while self.busy:
+            self.work()
+        self.select(selected)
+
     @property
     def busy(self) -> bool:
         return bool(self._to_read or self._to_place)
@@ -196,7 +203,10 @@ class Listing(Generic[T]):
 
     def _passes_filters(self, finding: T) -> bool:
         session = self.pane.session
-        if session.changed_only and not any(map(session.is_changed, self.pane.spots(finding))):
+        if session.changed_only and not self.pane.is_changed(finding):
+            return False
+        component = None if self.pane.is_a_map else session.component
+        if component and component.files.isdisjoint(spot.file for spot in self.pane.spots(finding)):
             return False
         if not self.filter:
             return True

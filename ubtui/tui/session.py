@@ -28,6 +28,11 @@ class Spot(NamedTuple):
         return f"{self.file}:{self.line}"
 
 
+class Component(NamedTuple):
+    name: str
+    files: frozenset[str]
+
+
 class News(NamedTuple):
     line: Line
     until: float
@@ -48,6 +53,8 @@ class Session:
         self.changed_only = False
         self.show_all = False
         self.within: Spot | None = None  # Narrows the panes to the function around it.
+        self.component: Component | None = None  # Narrows the panes to its files.
+        self.detail_rows = 0
         self.branch: str | None = None
         self.trends: dict[str, list[float]] = {}
         self.own_problems: list[Problem] = []

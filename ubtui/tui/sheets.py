@@ -11,7 +11,8 @@ from ubtui.workspace.view import SuiteState, SuiteStatus
 
 _SUITE_ROLES = {SuiteState.PASSED: "good", SuiteState.FAILED: "bad bold", SuiteState.RUNNING: "accent"}
 _MARKS = {
-    "!": "over the limit",
+    "!": "over the limit; imports from an outer level",
+    "↻": "in a cycle, or holds one; a link to cut",
     "~": "from before the last save; being measured again",
     "+": "new since the start, or since the chosen commit",
     "=": "accepted",

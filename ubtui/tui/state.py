@@ -37,6 +37,11 @@ class State:
         return self.in_detail or self.is_covered
 
     @property
+    def can_go_back(self) -> bool:
+        narrowed = self.session.within or self.session.component or self.current.filter
+        return self.reading or bool(narrowed) or self.current.pane.is_nested
+
+    @property
     def is_covered(self) -> bool:
         return self.sheet is not None or self.menu is not None
 

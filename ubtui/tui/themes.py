@@ -22,7 +22,7 @@ from ubtui.workspace.files import write_atomically
 _PACKAGE = Path(__file__).parent.parent
 BUILT_IN = _PACKAGE / "themes" if (_PACKAGE / "themes").is_dir() else _PACKAGE.parent / "themes"
 _BACKGROUNDS = ("cursor", "bar", "good_background", "bad_background")
-_ASCII = str.maketrans("╭╮╰╯─│┃━…·▁▂▃▄▅▆▇", "++++-|#=~-__..--#")
+_ASCII = str.maketrans("╭╮╰╯├┤┬┴┼└─│┃━…·▁▂▃▄▅▆▇▲▼▸▾→↻■", "++++++++++-|#=~-__..--#^v>v>@#")
 
 
 class Palette:

@@ -6,8 +6,7 @@ import posixpath
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from analyzers.languages.linking import Codebase, Import, Imports, Mentions, Resolver, dotted
-from analyzers.languages.model import Manifest
+from analyzers.languages.linking import Codebase, Import, Imports, Manifest, Mentions, Resolver, dotted
 from analyzers.languages.syntax import enclosing, field_text, line_of, parts, text
 
 if TYPE_CHECKING:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from ubtui.tui.commands.acting import Acting
 from ubtui.tui.commands.choosing import Choosing
 from ubtui.tui.commands.deciding import Deciding
+from ubtui.tui.commands.exploring import Exploring
 from ubtui.tui.commands.fixing import Fixing
 from ubtui.tui.commands.moving import Moving
 from ubtui.tui.keys import KEYS
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 def all_commands(screen: "Dashboard") -> Callable[[str, str], None]:
     """A function that runs an action, given its id and the key that was pressed."""
     moving = Moving(screen)
-    groups = (moving, Choosing(screen), Deciding(screen), Acting(screen), Fixing(screen))
+    groups = (moving, Choosing(screen), Deciding(screen), Acting(screen), Exploring(screen), Fixing(screen))
     methods = {
         id: getattr(group, f"do_{id}") for group in groups for id in KEYS if hasattr(group, f"do_{id}")
     }

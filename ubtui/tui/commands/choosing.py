@@ -45,13 +45,13 @@ class Choosing(Commands):
 
     def do_sort(self) -> None:
         listing = self.state.current
-        listing.order = _after(listing.order, list(listing.pane.orders))
+        listing.order = after(listing.order, list(listing.pane.orders))
         listing.rearrange()
         self.session.say([(f"Sorted by {listing.order}", "")], seconds=2)
 
     def do_group(self) -> None:
         listing = self.state.current
-        listing.group = _after(listing.group, [None, *listing.pane.groups])
+        listing.group = after(listing.group, [None, *listing.pane.groups])
         listing.rearrange()
 
     def do_theme(self) -> None:
@@ -59,7 +59,7 @@ class Choosing(Commands):
         names = list(theme_files())
         name = self.screen.palette.name
         for _ in names:
-            name = _after(name, names)
+            name = after(name, names)
             try:
                 self.screen.choose_theme(name)
                 return
@@ -109,5 +109,5 @@ class Choosing(Commands):
         self.screen.chronicle.ask_git()
 
 
-def _after(current: T, choices: Sequence[T]) -> T:
+def after(current: T, choices: Sequence[T]) -> T:
     return choices[(choices.index(current) + 1) % len(choices)] if current in choices else choices[0]

@@ -1,6 +1,7 @@
 """Moving through rows and panes, and in and out of the detail."""
 
 from ubtui.tui.commands.base import Commands
+from ubtui.tui.commands.exploring import Exploring
 from ubtui.tui.session import Unavailable
 from ubtui.tui.state import Sheet
 
@@ -45,7 +46,8 @@ class Moving(Commands):
         self._turn(-1)
 
     def do_open(self) -> None:
-        self.state.in_detail = True
+        if not Exploring(self.screen).go_in():
+            self.state.in_detail = True
 
     def do_zoom(self) -> None:
         self.state.zoomed = not self.state.zoomed
@@ -76,10 +78,17 @@ class Moving(Commands):
         elif state.current.filter:
             state.current.filter = ""
             state.current.rearrange()
-        elif self.session.within:
+        elif not Exploring(self.screen).go_out():
+            self._show_more()
+
+    def _show_more(self) -> None:
+        if self.session.within:
             self._widen()
+        elif self.session.component:
+            self.session.component = None
+            self.state.rearrange()
         else:
-            state.zoomed = False
+            self.state.zoomed = False
 
     def _step(self, rows: int) -> None:
         if self.state.reading:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from ubtui.tui.panes.architecture import ArchitecturePane
 from ubtui.tui.panes.base import Pane
 from ubtui.tui.panes.crap import CrapPane
 from ubtui.tui.panes.duplicates import DuplicatesPane
@@ -11,4 +12,5 @@ PANES: tuple[type[Pane[Any]], ...] = (
     CrapPane,
     DuplicatesPane,
     MutantsPane,
+    ArchitecturePane,
 )

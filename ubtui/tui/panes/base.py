@@ -22,6 +22,7 @@ class Page(NamedTuple):
     body: Sequence[Line] = ()
     focus: int = 0  # The row of the body to open at.
     legend: str = ""
+    heading: Line | None = None  # Of columns, kept in sight above the body.
 
 
 class Pane(ABC, Generic[T]):
@@ -31,6 +32,8 @@ class Pane(ABC, Generic[T]):
     hints: ClassVar[tuple[str, ...]] = ()  # Actions for the footer, most useful first.
     narrows_to_function: ClassVar[bool] = True
     in_saved_results: ClassVar[bool] = False  # Whether a result from CI holds its findings.
+    # It shows the whole project whatever the component, and takes one row or, when current, all the room.
+    is_a_map: ClassVar[bool] = False
 
     orders: Mapping[str, Order[T]]  # The first is the default.
     groups: Mapping[str, Callable[[T], str]]
@@ -38,6 +41,11 @@ class Pane(ABC, Generic[T]):
     def __init__(self, session: Session) -> None:
         self.session = session
         self.tally: Counter[Any] = Counter()  # Of `standing`, over all findings, listed or not.
+
+    @property
+    def is_nested(self) -> bool:
+        """Whether its rows are inside another row."""
+        return False
 
     def parts(self, view: View) -> Mapping[str, Any]:
         """The pieces of a view that findings come from. One is read again only when it is replaced."""
@@ -67,6 +75,9 @@ class Pane(ABC, Generic[T]):
     def spots(self, finding: T) -> list[Spot]:
         """Where it is. The editor opens the first."""
 
+    def is_changed(self, finding: T) -> bool:
+        return any(map(self.session.is_changed, self.spots(finding)))
+
     def named(self, finding: T) -> str:
         """A few words for messages."""
         return str(self.spots(finding)[0]).rpartition("/")[2]
@@ -89,6 +100,10 @@ class Pane(ABC, Generic[T]):
 
     def mutant_ids(self, finding: T) -> list[str]:
         """What to rerun. Without any, the tests of its files are rerun."""
+        return []
+
+    def heading(self, width: int) -> list[Line]:
+        """Above the rows."""
         return []
 
     @abstractmethod

@@ -1,0 +1,94 @@
+import random
+from dataclasses import replace
+
+from analyzers.architecture.assessment import Architecture
+from analyzers.architecture.model import Edge, Graph, Module, Policy
+from tests.architecture.graphs import LEVELS, SHOP, mapped
+from tests.support import require
+from tests.tui.driving import running, shop
+from tests.tui.terminal import Terminal
+from ubtui.tui.lines import text_of, width_of
+from ubtui.tui.panes.architecture.drawing import layered
+from ubtui.tui.panes.architecture.explorer import Place
+from ubtui.workspace.policies import read_proposals
+
+
+def place_of(pairs):
+    modules = {id: Module(id, "python", id, (id,)) for pair in pairs for id in pair}
+    edges = tuple(Edge(source, target, source, 1, False) for source, target in pairs)
+    return Place(Architecture(Graph(modules, {"": edges}), Policy()).overview)
+
+
+def test_a_diagram_shows_its_layers_and_the_link_that_points_up():
+    picture = layered(place_of(["ab", "ac", "bd", "cd", "da"]), {}, None, 30, 0)
+    text = "\n".join(map(text_of, picture.lines))
+    assert (text.count("▼"), text.count("▲"), text.count("[")) == (4, 1, 4)
+
+
+def test_every_wire_of_a_diagram_keeps_its_arrow_and_every_line_fits():
+    chance, drawn = random.Random(2), 0
+    for _ in range(60):
+        pairs = {tuple(chance.sample(["a", "bb", "漢字", "dddd", "e", "f"], 2)) for _ in range(7)}
+        if picture := layered(place_of(pairs), {}, "a", 50, chance.choice([0, 99])):
+            drawn += 1
+            assert sum(text_of(line).count(head) for line in picture.lines for head in "▲▼") == len(pairs)
+            assert {width_of(line) for line in picture.lines} == {50}
+    assert drawn > 50
+
+
+async def test_a_violation_leads_to_its_import_and_back(project):
+    async with running(project, mapped(project, {**SHOP, "ubtui.toml": LEVELS}), (80, 24)) as ui:
+        await ui.press("4", "j")
+        assert ui.cursor("architecture") == ">! domain → web violation 1 import"
+        assert "shop/domain/mailer.py:2 violation from shop.web import routes" in ui.prose()
+        await ui.press("enter")
+        state = ui.app.dashboard.state
+        assert str(state.current.pane.spots(state.selected())[0]) == "shop/domain/mailer.py:2"
+        await ui.press("escape")
+        assert "domain → web" in ui.cursor("architecture")
+
+
+async def test_scores_add_up_and_a_component_narrows_the_other_panes(project):
+    first = shop(project)
+    async with running(project, replace(first, architecture=mapped(project).architecture)) as ui:
+        await ui.press("4", "/", *"shipping", "enter")
+        assert ui.cursor("architecture").endswith("shipping 14.4 47% 0% 0")
+        await ui.press("w", "enter", "j", "enter")
+        assert "def shipping_cost" in ui.prose()
+        await ui.press("escape", "escape")
+        assert any(row.endswith("stock ? ? ? 0") for row in ui.rows("architecture"))
+        await ui.press("3")
+        assert ["shipping" in row for row in ui.rows("mutants")] == [True]
+        await ui.press("escape")
+        assert len(ui.rows("mutants")) == 3
+
+
+async def test_a_move_is_tried_saved_and_copied_with_no_code_touched(project):
+    async with running(project, mapped(project, {**SHOP, "ubtui.toml": LEVELS})) as ui:
+        await ui.press("4", *"jjjjj", "enter", "/", *"mailer", "enter", "j")
+        assert "mailer" in ui.cursor("architecture")
+        await ui.press(">")
+        assert "what if 1 violation" in ui.prose()
+        await ui.press(">", ">", ">")
+        assert "what if 0 violations" in ui.prose()
+        assert "in cycles" not in ui.prose()
+        await ui.press("S", *"mail", "enter", "y")
+        assert '["shop.web", "shop.domain.mailer"]' in ui.app.clipboard
+        assert read_proposals(project.root)[0].levels[-1] == ("shop.web", "shop.domain.mailer")
+        await ui.show(mapped(project))
+        await ui.press("P")
+        assert "3 of 4 parts in cycles" in ui.prose()
+        await ui.press("P")
+        assert "mail 0 violations" in ui.prose()
+    assert all((project.root / name).read_text() == text for name, text in SHOP.items())
+
+
+def test_the_pane_follows_a_saved_import(project):
+    require("tmux")
+    with Terminal(project.write({**SHOP, "ubtui.toml": LEVELS}).root, (80, 24)) as terminal:
+        terminal.start()
+        terminal.wait_for("Architecture")
+        terminal.press("4")
+        terminal.wait_for("1 violation", "domain → web")
+        project.write({"shop/domain/mailer.py": ""})
+        terminal.wait_for("0 violations", without=["domain → web"])
