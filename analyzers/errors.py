@@ -19,6 +19,9 @@ class MeasureError(UbtuiError):
         self.fix = fix
         self.output = output
 
+    def as_problem(self, engine: str) -> "Problem":
+        return Problem(engine, str(self), fix=self.fix, output=self.output)
+
 
 class Cancelled(Exception):
     """A newer save, or the user, made the running work pointless."""

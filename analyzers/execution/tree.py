@@ -48,7 +48,7 @@ class _TooLarge(Exception):
 
 
 class Tree:
-    """An immutable snapshot. Paths are relative to the root; those of a surrounding repository start `../`."""
+    """An immutable snapshot. Paths are relative to the root; those of a repository around it start `../`."""
 
     def __init__(self, root: Path, top: Path, entries: Mapping[str, Entry], left_out: frozenset[str]) -> None:
         self.root = root
@@ -137,10 +137,8 @@ class Tree:
             except OSError:
                 continue
             if stat.S_ISDIR(status.st_mode) and name != DEPENDENCY_FOLDER:
-                names = _names(f"{self.root}/{path}")
-                if not _ENVIRONMENT_MARKERS.isdisjoint(names):
-                    names = []
-                elif _CACHE_MARKER in names:
+                names = _names_to_copy(f"{self.root}/{path}")
+                if names is None:
                     continue
                 pending += [f"{path}/{child}" for child in names]
             yield path, status
@@ -189,6 +187,14 @@ def _names(folder: str) -> list[str]:
         return os.listdir(folder)
     except OSError:
         return []
+
+
+def _names_to_copy(folder: str) -> list[str] | None:
+    """Nothing of an environment, which is linked. None for a cache, which is left out altogether."""
+    names = _names(folder)
+    if not _ENVIRONMENT_MARKERS.isdisjoint(names):
+        return []
+    return None if _CACHE_MARKER in names else names
 
 
 def _folder_entry(folder: str) -> Entry:

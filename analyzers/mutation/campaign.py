@@ -43,6 +43,10 @@ class Campaign:
         return self._prepared_for == self.job.key
 
     @property
+    def coverage(self) -> Mapping[str, FileCoverage] | None:
+        return self.control.coverage if self.control else None
+
+    @property
     def can_judge(self) -> bool:
         run = self.control.run if self.control else SuiteRun(Outcome.ERROR)
         return run.outcome is Outcome.PASSED or (
@@ -69,14 +73,12 @@ class Campaign:
             self.control = _thaw(stored) if key == job.key and not job.afresh else None
         self.job = job
         if self.is_prepared:
-            self.route.resume(job)
+            self.route.resume(job._replace(known_coverage=self.route.job.known_coverage))
 
     def measure_coverage(self) -> None:
-        if self.control and self.control.coverage is not None:
-            return
         if self.route.measures_coverage:
             self._prepare()
-        if not self.control or (self.control.coverage is None and not self.route.measures_coverage):
+        if not self.route.measures_coverage:  # Also where preparing has just given up on the fast route.
             (bench,) = self._context.workshop.benches(self.job.tree, self.job.cancel, 1)
             start = time.monotonic()
             try:
@@ -85,9 +87,10 @@ class Campaign:
                 bench.restore()
             self._remember(Control(run, time.monotonic() - start, coverage=coverage))
 
-    def prepare(self) -> None:
+    def prepare(self, known_coverage: Mapping[str, FileCoverage] = {}) -> None:
         """Get ready to judge."""
         if not self.is_prepared:
+            self.job = self.job._replace(known_coverage=known_coverage)
             self._prepare()
 
     def standing(self, mutants: Sequence[Mutant]) -> dict[str, Verdict]:
@@ -102,7 +105,7 @@ class Campaign:
                 self.route.recall(mutant, stored.verdict._replace(killed_by=stored.last_killer))
                 if stored.basis and stored.basis == self.route.basis(mutant, stored.verdict):
                     bases[mutant.id] = stored.basis
-        self.verdicts.prune({mutant.file for mutant in mutants}, {mutant.id for mutant in mutants})
+        self.verdicts.prune(mutants, self.suite.sources)
         self.verdicts.carry_over(self.job.key, bases)
 
     def foresee(self, mutants: Sequence[Mutant]) -> dict[str, Verdict]:
@@ -147,8 +150,8 @@ class Campaign:
             self._plain = True
             self._notices = (Problem("mutation", f"{why} Using the slower plain route.", blocking=False),)
             return self._prepare()
-        if control.coverage is None and self.control:
-            control = control._replace(coverage=self.control.coverage)
+        if control.coverage is None:
+            control = control._replace(coverage=self.coverage)
         self._remember(control)
         if self.can_judge and self.job.wants_verdicts:
             self._prepared_for = self.job.key

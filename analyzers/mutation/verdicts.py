@@ -59,9 +59,11 @@ class VerdictStore:
             self._rows.pop(mutant_id, None)
         self._cache.save(self._shelf, {}, drop=mutant_ids)
 
-    def prune(self, files: Collection[str], alive: Collection[str]) -> None:
-        """Forget the mutants of these files that no longer exist."""
-        self.forget([key for key, row in self._rows.items() if row.file in files and key not in alive])
+    def prune(self, mutants: Collection[Mutant], sources: Collection[str]) -> None:
+        """Forget those that no longer exist. `mutants` holds all that some of the sources have."""
+        alive = {mutant.id for mutant in mutants}
+        unlisted = set(sources) - {mutant.file for mutant in mutants}
+        self.forget([key for key, row in self._rows.items() if key not in alive and row.file not in unlisted])
 
 
 def _freeze(row: Stored) -> tuple[Any, ...]:

@@ -111,7 +111,8 @@ def compare(root, options, reference):
     for mutant, verdict, _ in wrong:
         change = f"{mutant.file}:{mutant.line} {mutant.original!r} -> {mutant.replacement!r}"
         print(
-            f"  {change}: fast {verdict.status} ({verdict.killed_by or verdict.reason}), plain {plain[mutant.id]}"
+            f"  {change}: plain {plain[mutant.id]}, fast {verdict.status}",
+            verdict.killed_by or verdict.reason,
         )
     counts = dict(Counter(result.verdict.status.value for result in results))
     routes = dict(Counter(result.verdict.route or "no run" for result in results))

@@ -493,3 +493,32 @@ def test_a_file_as_people_save_it_gets_the_same_verdicts(project, save):
         ("killed", "fork"),
         ("survived", ""),
     ]
+
+
+def test_a_constant_is_judged_by_the_tests_that_read_it_however_they_do(project):
+    project.write(
+        {
+            "limits.py": """
+                def marked(text): return text
+                INSIDE = (marked(1), 5)
+                BY_NAME = True
+                UNREAD = False
+                COPIED = 0
+                def first(): return INSIDE[-2]
+            """,
+            "test_limits.py": """
+                import limits
+                from limits import COPIED
+                def test_inside(): assert limits.first() == 1
+                def test_by_name(): assert getattr(limits, "by_name".upper())
+                def test_copied(): assert COPIED == 0
+            """,
+        }
+    )
+    found = {name: (v.status, v.route) for name, v in verdicts(project).items() if name.startswith("module")}
+    assert found == {
+        "module: 1 -> 0": ("killed", "fork"),
+        "module: True -> False": ("killed", "fork"),
+        "module: False -> True": ("survived", "fork"),
+        "module: 0 -> 1": ("killed", "import"),
+    }

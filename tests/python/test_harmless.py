@@ -1,4 +1,4 @@
-"""Whatever a mutant or a test does, it costs one verdict: not the project, the machine or the next verdict."""
+"""Whatever a mutant or a test does, it costs one verdict: not the project, the machine or the next one."""
 
 import os
 import signal
@@ -83,7 +83,8 @@ def test_servers_that_tests_leave_behind_are_ended_even_if_they_detach(project, 
                 import subprocess, sys, sums
                 def test_add():
                     for detach in (False, True):
-                        subprocess.Popen([sys.executable, "-c", {sleeper!r}, {marker!r}], start_new_session=detach)
+                        server = [sys.executable, "-c", {sleeper!r}, {marker!r}]
+                        subprocess.Popen(server, start_new_session=detach)
                     sums.add(2)
             """,
         }

@@ -162,9 +162,13 @@ def test_a_branch_switch_and_back(shop, tmp_path):
     assert outcome(shop) == before
 
 
-def test_an_installed_package_changes_verdicts(project):
+@pytest.mark.parametrize("editable", [False, True])
+def test_an_installed_package_changes_verdicts(project, tmp_path, editable):
     venv.create(project.root / ".venv", symlinks=True)
-    installed = next(project.root.glob(".venv/lib/*/site-packages")) / "checker.py"
+    site = next(project.root.glob(".venv/lib/*/site-packages"))
+    elsewhere = Project(tmp_path / "checker").root
+    (site / "checker.pth").write_text(f"{elsewhere}\n")
+    installed = (elsewhere if editable else site) / "checker.py"
     project.write(
         {
             "sums.py": "def add(n):\n    return n + 2\n",
@@ -184,7 +188,10 @@ def test_a_file_that_a_test_only_looks_for_changes_verdicts(project):
     project.write(
         {
             "sums.py": "def add(n):\n    return n + 2\n",
-            "test_sums.py": "import os, sums\ndef test_add(): assert sums.add(2) == 4 or os.path.exists('lax')\n",
+            "test_sums.py": """
+                import os, sums
+                def test_add(): assert sums.add(2) == 4 or os.path.exists("lax")
+            """,
         }
     )
     assert by_change(measure(project, operators="classic"))["add: + -> -"].status == "killed"

@@ -99,7 +99,8 @@ def test_the_copy_has_ignored_files_and_the_repository_around_the_root(project):
                 from pathlib import Path
                 import sums
                 def test_add():
-                    assert sums.add(int(Path("secret.txt").read_text())) == int(Path("../fixtures/expected.txt").read_text())
+                    total = sums.add(int(Path("secret.txt").read_text()))
+                    assert total == int(Path("../fixtures/expected.txt").read_text())
             """,
         }
     ).commit()
@@ -126,7 +127,7 @@ def test_a_uv_project(project):
     backend = '[build-system]\nrequires = ["uv_build"]\nbuild-backend = "uv_build"\n'
     project.write(
         {
-            "pyproject.toml": f'[project]\nname = "shop"\nversion = "1"\nrequires-python = ">=3.11"\n{backend}',
+            "pyproject.toml": f'[project]\nname = "shop"\nversion = "1"\n{backend}',
             "src/shop/__init__.py": ADD,
             "tests/test_shop.py": unit_test("shop"),
         }

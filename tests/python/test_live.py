@@ -10,6 +10,7 @@ import pytest
 from tests.python.harness import by_change, results
 from tests.python.test_incremental import SLOTS, cold_outcome, summary, write
 from tests.support import wait_until
+from ubtui.reports.metrics import follow_app
 from ubtui.workspace.live import Live
 from ubtui.workspace.settings import Settings
 from ubtui.workspace.workspace import Workspace
@@ -24,7 +25,7 @@ class Screen:
         self.workspace = Workspace(
             Settings(project.root, python=sys.executable, **settings), on_view=self.views.append
         )
-        self.live = Live(self.workspace)
+        self.live = Live(self.workspace, follow_app)
 
     def settled(self, condition=lambda view: True):
         def is_settled():
@@ -125,3 +126,13 @@ def test_asking_again_runs_a_mutant_again(project, tmp_path, route):
         strict.touch()
         screen.live.rerun([result.mutant.id])
         screen.settled(lambda view: results(view)[0].verdict.status == "killed")
+
+
+def test_snapshots_follow_the_app_only_where_their_folder_exists(project):
+    project.write({"sums.py": SUMS, "test_sums.py": TESTS})
+    snapshot = project.root / ".metrics/crap.edn"
+    with watching(project, max_workers=1, operators="classic"):
+        assert not snapshot.parent.exists()
+        snapshot.parent.mkdir()
+        project.edit("sums.py", "n + 2", "n + 2 if n else n")
+        wait_until(lambda: snapshot.exists() and ":complexity 2" in snapshot.read_text())

@@ -1,8 +1,11 @@
 """Keeping `.metrics/` current from commands that do not create it."""
 
-from ubtui.gates.survey import Survey
+from itertools import islice
+
+from ubtui.gates.survey import PAIR_LIMIT, Survey
 from ubtui.reports.mutation_snapshots import write_mutation
 from ubtui.reports.snapshots import METRICS_FOLDER, write_crap, write_dry
+from ubtui.workspace.workspace import Workspace
 
 
 def refresh_metrics(survey: Survey, gates: set[str]) -> None:
@@ -15,3 +18,12 @@ def refresh_metrics(survey: Survey, gates: set[str]) -> None:
         write_dry(root, survey.pairs(), sources)
     if "mutants" in gates:
         write_mutation(root, survey.with_every_mutant(), sources)
+
+
+def follow_app(workspace: Workspace) -> None:
+    """Results that a failing suite has left stale stay out of the snapshots."""
+    root, view, sources = workspace.settings.root, workspace.view, workspace.sources.facts
+    if (root / METRICS_FOLDER).is_dir() and not any(problem.blocking for problem in view.problems):
+        write_crap(root, view, sources)
+        write_dry(root, islice(workspace.sources.pairs(), PAIR_LIMIT), sources)
+        write_mutation(root, view, sources)

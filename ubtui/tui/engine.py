@@ -11,6 +11,7 @@ from ubtui.workspace.view import Progress, View
 
 if TYPE_CHECKING:
     from ubtui.workspace.live import Live
+    from ubtui.workspace.workspace import Workspace
 
 
 class Engine:
@@ -57,9 +58,8 @@ class LiveEngine(Engine):
         self._close: Callable[[], object] = lambda: None
         self._lock = threading.Lock()
         self._stopped = False
-        self.keeps_history = (
-            selected is None
-        )  # The totals of a part do not belong in the history of the whole.
+        # The totals of a part do not belong in the history of the whole.
+        self.keeps_history = selected is None
 
     def start(self, on_view: Callable[[View], None]) -> None:
         """On a thread, since even importing the engines would hold up the first keys."""
@@ -98,5 +98,11 @@ class LiveEngine(Engine):
             except (UbtuiError, OSError) as error:
                 on_view(View(problems=(Problem("workspace", str(error)),), progress=Progress()))
                 return
-            self._running, self._close = Live(workspace), workspace.close
+            self._running, self._close = Live(workspace, _keep_snapshots_current), workspace.close
             self._running.start()
+
+
+def _keep_snapshots_current(workspace: "Workspace") -> None:
+    from ubtui.reports.metrics import follow_app
+
+    follow_app(workspace)

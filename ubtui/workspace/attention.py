@@ -26,6 +26,10 @@ class Attention:
     def look_at(self, file: str, line: int) -> None:
         self._cursor = (file, line)
 
+    def is_awaited(self, mutant: Mutant) -> bool:
+        """It was asked for, or its function was edited."""
+        return self.rank(mutant)[0] < 0
+
     def rank(self, mutant: Mutant) -> tuple[float, ...]:
         """Lowest first. Ties stay in source order, where each kill suggests the next one's killer."""
         touched = self._touched.get

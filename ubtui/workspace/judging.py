@@ -24,19 +24,18 @@ _ESTIMATE_AFTER = 5
 
 
 class Judging:
-    def __init__(self, workspace: Workspace, current: SuitePass, passes: Sequence[SuitePass]) -> None:
+    def __init__(self, workspace: Workspace, current: SuitePass, left_for_later: int) -> None:
         self.backlog = Backlog(workspace.attention.rank)
         self._workspace = workspace
         self._current = current
-        self._others = sum(len(other.pending) for other in passes if other is not current)
+        self._others = left_for_later
         self._count = itertools.count(1)
         self._total = 0
         self._started = time.monotonic()
 
-    def run(self, workshop: Workshop, tree: Tree, cancel: Cancellation) -> None:
+    def run(self, waiting: list[Mutant], workshop: Workshop, tree: Tree, cancel: Cancellation) -> None:
         campaign = self._current.campaign
         assert campaign.control
-        waiting, self._current.pending = self._current.pending, []
         if self._workspace.request.spread:
             waiting = self._spread(waiting)
         try:

@@ -17,8 +17,10 @@ _STOP_SECONDS = 5
 
 
 class Live:
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, on_settled: Callable[[Workspace], None] | None = None) -> None:
+        """`on_settled` is called, with saves held back, whenever there is nothing left to run."""
         self._workspace = workspace
+        self._on_settled = on_settled
         self._board = workspace.board
         self._board.keeps_stale = True
         workspace.request = EVERYTHING
@@ -148,6 +150,9 @@ class Live:
         with contextlib.suppress(Cancelled):
             try:
                 self._workspace.verify(cancel)
+                with self._reading:
+                    if self._on_settled and not self._due.is_set():
+                        self._on_settled(self._workspace)
             except Outdated:
                 if not self._due.is_set():  # No event told of it: a file that the watcher does not see.
                     self._take_in(None, ready=True)

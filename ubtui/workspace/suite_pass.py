@@ -57,6 +57,12 @@ class SuitePass:
             self._show_standing(doubt_others=not self.campaign.was_prepared)
         self._board.publish()
 
+    def take_pending(self, *, only_awaited: bool) -> list[Mutant]:
+        is_awaited = self._workspace.attention.is_awaited
+        taken = [mutant for mutant in self.pending if not only_awaited or is_awaited(mutant)]
+        self.pending = [mutant for mutant in self.pending if only_awaited and not is_awaited(mutant)]
+        return taken
+
     def urgency(self) -> tuple[float, ...]:
         return min(map(self._workspace.attention.rank, self.pending), default=(0,))
 
@@ -76,7 +82,7 @@ class SuitePass:
         self._board.publish()
 
     def fail(self, error: MeasureError) -> None:
-        self._problems.append(Problem("tests", str(error), fix=error.fix, output=error.output))
+        self._problems.append(error.as_problem("tests"))
         self._set_status(SuiteState.UNMEASURED, SuiteRun(Outcome.ERROR, output=error.output))
         self._show_coverage(str(error))
         self.show_problems()
@@ -122,47 +128,49 @@ class SuitePass:
             self.show_verdicts(earlier, stale=True)
 
     def _measure_coverage(self) -> None:
-        campaign, settings = self.campaign, self._workspace.settings
-        wanted = campaign.job.wants_coverage
-        # Coverage saves the plain route from running the mutants of lines that no test reaches.
-        helps = (
-            self._request.judge and self.pending and settings.coverage == "run" and self._own_reports is None
+        wanted = self.campaign.job.wants_coverage
+        if self.campaign.coverage is not None or not (wanted or self._coverage_saves_runs()):
+            return
+        self._announce()
+        try:
+            self.campaign.measure_coverage()
+        except MeasureError as error:
+            if not self._request.judge:
+                raise
+            self._problems.append(error.as_problem("coverage")._replace(blocking=wanted))
+        self._show_tests()
+
+    def _coverage_saves_runs(self) -> bool:
+        """The plain route need not run the mutants of lines that no test reaches."""
+        campaign = self.campaign
+        may_measure = self._workspace.settings.coverage == "run" and self._own_reports is None
+        will_judge = self._request.judge and bool(self.pending)
+        return (
+            will_judge
+            and may_measure
+            and campaign.suite.mutates_by_coverage
+            and not campaign.route.finds_uncovered
         )
-        helps = helps and campaign.suite.mutates_by_coverage and not campaign.route.finds_uncovered
-        if (wanted or helps) and not (campaign.control and campaign.control.coverage is not None):
-            self._announce()
-            try:
-                campaign.measure_coverage()
-            except MeasureError as error:
-                if not self._request.judge:
-                    raise
-                problem = Problem("coverage", str(error), fix=error.fix, output=error.output, blocking=wanted)
-                self._problems.append(problem)
-            self._show_tests()
 
     def _prepare(self) -> None:
         campaign = self.campaign
-        if campaign.control and not campaign.can_judge:
-            return
-        if not campaign.is_prepared:
-            measured = (
-                campaign.control.coverage if campaign.control and campaign.suite.mutates_by_coverage else None
-            )
-            campaign.job = campaign.job._replace(known_coverage=self._own_reports or measured or {})
+        if not campaign.is_prepared and (campaign.can_judge or not campaign.control):
+            measured = campaign.coverage if campaign.suite.mutates_by_coverage else None
             self._announce()
-            campaign.prepare()
+            campaign.prepare(self._own_reports or measured or {})
         if campaign.is_prepared:
-            operators = self._workspace.settings.operators
-            campaign.carry_over(
-                [mutant for facts in self._files.values() for mutant in facts.mutants(operators)]
-            )
-            self._list_mutants()
-            self._show_standing()
-            foreseen = campaign.foresee(self.pending)
-            self.show_verdicts(
-                (mutant, foreseen[mutant.id]) for mutant in self.pending if mutant.id in foreseen
-            )
-            self.pending = [mutant for mutant in self.pending if mutant.id not in foreseen]
+            self._settle_without_running()
+
+    def _settle_without_running(self) -> None:
+        operators = self._workspace.settings.operators
+        self.campaign.carry_over(
+            [mutant for facts in self._files.values() for mutant in facts.mutants(operators)]
+        )
+        self._list_mutants()
+        self._show_standing()
+        foreseen = self.campaign.foresee(self.pending)
+        self.show_verdicts((mutant, foreseen[mutant.id]) for mutant in self.pending if mutant.id in foreseen)
+        self.pending = [mutant for mutant in self.pending if mutant.id not in foreseen]
 
     def _announce(self) -> None:
         self._set_status(SuiteState.RUNNING, SuiteRun(Outcome.PASSED))
@@ -181,36 +189,30 @@ class SuitePass:
             self._show_coverage(next(iter(causes), None))
 
     def _show_coverage(self, cause: str | None) -> None:
-        control = self.campaign.control
-        if not self.campaign.job.wants_coverage or not (cause or (control and control.coverage is not None)):
+        campaign = self.campaign
+        if not campaign.job.wants_coverage or (cause is None and campaign.coverage is None):
             return
-        # What a failing suite covers says little, and must not pass a gate.
-        usable = control and (self.campaign.can_judge or _state_of(control.run) is SuiteState.NO_TESTS)
-        reports = (control.coverage if control and usable else None) or {}
+        reports = self._usable_coverage()
+        cause = cause or "The coverage tool reported nothing for this file."
         for path, facts in self._files.items():
-            unmeasured = (
-                None if path in reports else cause or "The coverage tool reported nothing for this file."
-            )
-            self._board.set_coverage(facts, reports.get(path), unmeasured)
+            self._board.set_coverage(facts, reports.get(path), None if path in reports else cause)
+
+    def _usable_coverage(self) -> Mapping[str, FileCoverage]:
+        """What a failing suite covers says little, and must not pass a gate."""
+        campaign = self.campaign
+        has_no_tests = campaign.control and _state_of(campaign.control.run) is SuiteState.NO_TESTS
+        return campaign.coverage or {} if campaign.can_judge or has_no_tests else {}
 
     def _test_problems(self) -> list[Problem]:
-        control, name = self.campaign.control, self.campaign.suite.name
+        control = self.campaign.control
         if control is None or control.run.outcome is Outcome.PASSED:
             return []
-        run = control.run
-        failed = ", ".join(run.failed[:3]) + (
-            f" and {len(run.failed) - 3} more" if len(run.failed) > 3 else ""
-        )
         if self.campaign.can_judge:
-            return [Problem("tests", f"Carrying on without failing tests: {failed}.", blocking=False)]
-        message = {
-            SuiteState.FAILED: f"Tests fail with no mutant applied ({name}){f': {failed}' if failed else ''}.",
-            SuiteState.NO_TESTS: f"{name} found no tests.",
-            SuiteState.UNMEASURED: f"{name} ended without a test result.",
-        }[_state_of(run)]
-        if run.outcome is Outcome.DID_NOT_BUILD:
-            message = f"The project does not build ({name})."
-        return [Problem("tests", message, output=run.output[-_SHOWN_OUTPUT:])]
+            return [
+                Problem("tests", f"Carrying on without failing tests{_listed(control.run)}.", blocking=False)
+            ]
+        message = _trouble(control.run, self.campaign.suite.name)
+        return [Problem("tests", message, output=control.run.output[-_SHOWN_OUTPUT:])]
 
     def _set_status(self, state: SuiteState, run: SuiteRun, seconds: float | None = None) -> None:
         suite = self.campaign.suite
@@ -223,3 +225,16 @@ def _state_of(run: SuiteRun) -> SuiteState:
     if run.outcome is Outcome.ERROR:
         return SuiteState.NO_TESTS if run.count == 0 else SuiteState.UNMEASURED
     return SuiteState.PASSED if run.outcome is Outcome.PASSED else SuiteState.FAILED
+
+
+def _trouble(run: SuiteRun, suite: str) -> str:
+    if run.outcome is Outcome.DID_NOT_BUILD:
+        return f"The project does not build ({suite})."
+    if run.outcome is Outcome.FAILED:
+        return f"Tests fail with no mutant applied ({suite}){_listed(run)}."
+    return f"{suite} found no tests." if run.count == 0 else f"{suite} ended without a test result."
+
+
+def _listed(run: SuiteRun, shown: int = 3) -> str:
+    more = f" and {len(run.failed) - shown} more" if len(run.failed) > shown else ""
+    return f": {', '.join(run.failed[:shown])}{more}" if run.failed else ""

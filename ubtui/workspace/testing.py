@@ -6,6 +6,7 @@ import posixpath
 import threading
 from collections import defaultdict
 from collections.abc import Collection, Mapping
+from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
 from analyzers.cache import digest
@@ -24,6 +25,7 @@ from ubtui.workspace.suite_pass import SuitePass
 
 if TYPE_CHECKING:
     from analyzers.coverage.model import FileCoverage
+    from analyzers.mutation.model import Mutant
     from ubtui.workspace.workspace import Workspace
 
 
@@ -33,6 +35,7 @@ class Testing:
         self.skip_failing = settings.skip_failing_tests
         self.judging: Judging | None = None
         self._workspace = workspace
+        self._measures_coverage = settings.coverage == "run" and not settings.coverage_command
         self._context = RouteContext(
             Workshop(settings.max_workers or cores()),
             workspace.store,
@@ -41,6 +44,7 @@ class Testing:
             settings.memory_limit_mb << 20,
         )
         self._campaigns: dict[str, Campaign] = {}
+        self._environments: dict[str, str] = {}
         self._lock = threading.Lock()
         self._tree: Tree | None = None
         self._distrusted_mutants: set[str] = set()
@@ -84,7 +88,7 @@ class Testing:
             suites = self._keep(self.find_suites(facts), shown)
             tree = self._read_tree(suites, facts)
         except MeasureError as error:
-            self._give_up(shown, request, [Problem("tests", str(error), fix=error.fix, output=error.output)])
+            self._give_up(shown, request, [error.as_problem("tests")])
             return
         claimed = {path for suite in suites for path in suite.sources}
         unclaimed = {path: file for path, file in shown.items() if path not in claimed}
@@ -109,20 +113,38 @@ class Testing:
         self._context.workshop.close()
 
     def _run(self, passes: list[SuitePass], tree: Tree, cancel: Cancellation) -> None:
-        # The suite with the latest save goes first, and is not kept waiting by a slower one's control run.
-        for suite_pass in sorted(passes, key=SuitePass.urgency):
+        # What the user has just edited waits for no other suite, and no suite's coverage for other mutants.
+        passes.sort(key=SuitePass.urgency)
+        for suite_pass in passes:
             suite_pass.run_tests()
-            if suite_pass.pending:
-                self.judging = Judging(self._workspace, suite_pass, passes)
-                try:
-                    self.judging.run(self._context.workshop, tree, cancel)
-                finally:
-                    self.judging = None
+            if suite_pass is not passes[-1]:
+                self._judge(suite_pass, suite_pass.take_pending(only_awaited=True), passes, tree, cancel)
+        for suite_pass in sorted(passes, key=SuitePass.urgency):
+            self._judge(suite_pass, suite_pass.take_pending(only_awaited=False), passes, tree, cancel)
+
+    def _judge(
+        self,
+        suite_pass: SuitePass,
+        mutants: list[Mutant],
+        passes: list[SuitePass],
+        tree: Tree,
+        cancel: Cancellation,
+    ) -> None:
+        if mutants:
+            self.judging = Judging(self._workspace, suite_pass, sum(len(each.pending) for each in passes))
+            try:
+                self.judging.run(mutants, self._context.workshop, tree, cancel)
+            finally:
+                self.judging = None
 
     def _keep(self, suites: list[Suite], shown: Mapping[str, FileFacts]) -> list[Suite]:
-        """The suites that matter. Each keeps its campaign, and so its warm processes, while it exists."""
+        """The suites that matter. Each keeps its warm processes until its environment changes."""
         wanted = {_key(suite): suite for suite in suites if not shown.keys().isdisjoint(suite.sources)}
-        for key in self._campaigns.keys() - wanted.keys():
+        before, self._environments = (
+            self._environments,
+            {key: s.environment_key() for key, s in wanted.items()},
+        )
+        for key in [key for key in self._campaigns if before[key] != self._environments.get(key)]:
             self._campaigns.pop(key).close()
             self._workspace.board.set_suite(key, None)
             self._workspace.board.set_problems(key, ())
@@ -156,30 +178,23 @@ class Testing:
         cancel: Cancellation,
     ) -> Job:
         settings = self._workspace.settings
-        # Another language's own folder is the one place where an edit cannot matter to this suite.
-        foreign = tuple(
-            f"{other.directory}/"
-            for other in suites
-            if other.language != suite.language
-            and suite.directory
-            and other.directory
-            and posixpath.commonpath([suite.directory, other.directory])
-            not in (suite.directory, other.directory)
-        )
-        inputs = (
-            tree.digest_of_all([p for p in tree.files if not p.startswith(foreign)])
-            if foreign
-            else tree.digest
-        )
+        inputs = _digest_of_inputs(suite, suites, tree)
         options = (suite.options, settings.route, settings.timeout_factor, settings.memory_limit_mb)
         coverage = (settings.coverage, settings.coverage_command) if suite.mutates_by_coverage else ()
-        state = (inputs, suite.environment_key(), list(suite.sources), options, coverage, self.skip_failing)
+        state = (
+            inputs,
+            self._environments[_key(suite)],
+            list(suite.sources),
+            options,
+            coverage,
+            self.skip_failing,
+        )
         return Job(
             tree,
             digest(repr(state).encode()),
             lambda path: facts[path].mutants(settings.operators),
             cancel,
-            wants_coverage=request.coverage and settings.coverage == "run" and not settings.coverage_command,
+            wants_coverage=request.coverage and self._measures_coverage,
             wants_verdicts=request.judge or bool(request.reached_by),
             skip_failing=self.skip_failing,
         )
@@ -194,7 +209,7 @@ class Testing:
     ) -> Mapping[str, FileCoverage] | None:
         """Coverage from the user's own reports, where the settings ask for that."""
         settings = self._workspace.settings
-        if settings.coverage == "none" or (settings.coverage == "run" and not settings.coverage_command):
+        if settings.coverage == "none" or self._measures_coverage:
             return None
         from ubtui.workspace.own_reports import read_own_reports
 
@@ -208,9 +223,7 @@ class Testing:
 
     def _give_up(self, files: Mapping[str, FileFacts], request: Request, problems: list[Problem]) -> None:
         workspace = self._workspace
-        runs_tests = request.judge or (
-            workspace.settings.coverage == "run" and not workspace.settings.coverage_command
-        )
+        runs_tests = request.judge or self._measures_coverage
         workspace.board.set_problems("suites", problems if runs_tests else ())
         for file in files.values():
             workspace.board.set_coverage(file, None, problems[0].message if problems else None)
@@ -220,6 +233,20 @@ class Testing:
 
 def _key(suite: Suite) -> str:
     return f"{suite.language} {suite.name} {suite.sources[0] if suite.options.test_command else ''}"
+
+
+def _digest_of_inputs(suite: Suite, suites: list[Suite], tree: Tree) -> str:
+    """Another language's own folder is the one place where an edit cannot matter to this suite."""
+    own = PurePosixPath(suite.directory)
+    others = (PurePosixPath(other.directory) for other in suites if other.language != suite.language)
+    apart = tuple(
+        f"{other}/" for other in others if not (own.is_relative_to(other) or other.is_relative_to(own))
+    )
+    return (
+        tree.digest_of_all([path for path in tree.files if not path.startswith(apart)])
+        if apart
+        else tree.digest
+    )
 
 
 def _no_build(files: Mapping[str, FileFacts]) -> list[Problem]:

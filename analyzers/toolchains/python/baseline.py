@@ -11,8 +11,8 @@ from analyzers.execution.bench import Bench
 from analyzers.execution.workshop import on_each
 from analyzers.mutation.route import RouteUnsound
 from analyzers.toolchains.base import SuiteRun
-from analyzers.toolchains.python.crew import Crew, is_clean
-from analyzers.toolchains.python.diagnosis import Diagnosis, failures_of
+from analyzers.toolchains.python.crew import Crew, failures_of, is_clean
+from analyzers.toolchains.python.diagnosis import Diagnosis
 from analyzers.toolchains.python.ledger import Ledger
 from analyzers.toolchains.python.observations import SHARES, UNSEEN, Load, Record
 from analyzers.toolchains.python.vetting import Vetting
@@ -49,11 +49,7 @@ class Baseline:
         stale = {
             name for name in ledger.tests if not ledger.holds(name, self._loaded, self._job.wants_coverage)
         }
-        untried = len(self._benches) > self._workers and not self._serial
-        whole = (
-            self._job.afresh or untried or len(stale) == len(ledger.tests) or self._scene_moved(order_before)
-        )
-        if ledger.tests and (whole or not self._observe_part(stale)):
+        if ledger.tests and (self._needs_whole(stale, order_before) or not self._observe_part(stale)):
             self._observe_all()
         ledger.keep(())
         return Findings(self._loaded, self._workers, self._serial, self._diagnosis.skipped)
@@ -82,6 +78,11 @@ class Baseline:
         self._ledger.tests = report["tests"]
         self._fetch_outlines({*report["hits"], *self._ledger.tokens_in_use()})
         return self._ledger.describe_load(report, self._crew.setting, seconds)
+
+    def _needs_whole(self, stale: Collection[str], order_before: list[str]) -> bool:
+        untried = len(self._benches) > self._workers and not self._serial
+        all_stale = len(stale) == len(self._ledger.tests)
+        return self._job.afresh or untried or all_stale or self._scene_moved(order_before)
 
     def _scene_moved(self, before: list[str]) -> bool:
         """Whether a test that leaves something for later ones has gone, or changed its place among them."""

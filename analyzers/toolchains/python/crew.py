@@ -90,3 +90,8 @@ class Crew:
 def is_clean(answer: Message) -> bool:
     """It ran to its end and nothing failed."""
     return answer.get("failures") == {} and "stuck" not in answer
+
+
+def failures_of(answer: Message) -> dict[str, str]:
+    failures: dict[str, str] = answer.get("failures", {})
+    return failures

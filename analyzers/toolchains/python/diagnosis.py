@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from functools import cached_property
 from typing import NamedTuple
 
@@ -10,6 +10,7 @@ from analyzers.execution.bench import Bench
 from analyzers.mutation.plain import try_unmutated
 from analyzers.mutation.route import RouteUnsound
 from analyzers.toolchains.base import Outcome, Suite, SuiteRun
+from analyzers.toolchains.python.crew import failures_of
 from analyzers.toolchains.python.worker import Message
 
 
@@ -65,8 +66,3 @@ class Diagnosis:
         alone = alone if len(first) > 1 else at_first | alone
         flaky = {name: alone[name] for name in alone.keys() - always - broken}
         return Causes(always, flaky, at_first.keys() - alone.keys() - broken)
-
-
-def failures_of(answer: Message) -> Mapping[str, str]:
-    failures: Mapping[str, str] = answer.get("failures", {})
-    return failures

@@ -7,6 +7,11 @@ from analyzers.toolchains.python.observations import Observations, Reach
 from analyzers.toolchains.python.probe.ubtui_probe.outline import code_token
 from analyzers.toolchains.python.probe.ubtui_probe.wire import ENTERED
 
+_USES = {
+    "constant": "run code that reads `{0}`",
+    "table": "use this entry",
+    "default": "pass `{0}` its default value",
+}
 _NEVER_DIFFERS = {
     "boundary": "none has {0} == {1}",
     "same": "in none does `{0}` differ from `{1}`",
@@ -16,47 +21,50 @@ _NEVER_DIFFERS = {
 
 
 def why_uncovered(mutant: Mutant, reach: Reach, seen: Observations) -> str:
-    if reach.site is None:
+    if not seen.is_ever_set(code_token(mutant.file, ""), ENTERED):
         return "No test imports this module."
-    token = code_token(mutant.file, reach.site.region)
-    if reach.site.region and not seen.is_ever_set(token, ENTERED):
+    if not seen.is_ever_set(code_token(mutant.file, reach.site.region), ENTERED):
         return "No test calls this function."
     return "No test reaches this code."
 
 
 def why_unaffected(reach: Reach) -> str:
     """For a mutant that would have had the original's value in every test."""
-    assert reach.site
     kind, *details = reach.site.note
     if kind == "table":
         return f"No test looks up {details[0]} in this table."
     what = "call this function" if kind == "default" else "run this line"
-    return (
-        f"{_who(reach, what)}; {_NEVER_DIFFERS[kind].format(*(' '.join(text.split()) for text in details))}."
-    )
+    finding = _NEVER_DIFFERS[kind].format(*(" ".join(text.split()) for text in details))
+    return f"{_who(len(reach.tests), what)}; {finding}."
 
 
 def why_unnoticed(mutant: Mutant, reach: Reach, seen: Observations) -> str:
     """For a mutant that the tests were run against."""
-    site = reach.site
-    if site is None or not (reach.tests or reach.loads):
+    if not (reach.tests or reach.loads):
         return "It runs where it cannot be watched, and the tests pass with the change."
+    if observed := _observed(mutant, reach, seen):
+        return observed
+    if reach.affects_load:
+        return "It runs at import, and the whole suite passes with the change."
+    what = _USES.get(reach.site.kind, "run this line").format(*reach.site.note[1:])
+    if not reach.affected:
+        return f"No test reads `{reach.site.note[1]}`."
+    return f"{_who(len(reach.affected), what)}, and nothing fails with the change."
+
+
+def _observed(mutant: Mutant, reach: Reach, seen: Observations) -> str | None:
+    site = reach.site
     token = code_token(mutant.file, site.region)
     if site.right_side is not None and not seen.is_ever_set(token, site.right_side):
-        return f"{_who(reach)}; the right side of `{mutant.original}` is never reached."
+        who = _who(len(reach.tests), "run this line")
+        return f"{who}; the right side of `{mutant.original}` is never reached."
     if site.differs is not None and (changed := seen.setting(token, [site.differs])):
         others = f" and {len(changed) - 1} more" if len(changed) > 1 else ""
         return f"The value changed in {changed[0].name}{others}, but nothing checked it."
-    if reach.affects_load:
-        return "It runs at import, and the whole suite passes with the change."
-    what = f"read `{site.note[1]}`" if site.note[:1] == ("constant",) else "run this line"
-    if not reach.affected:
-        return f"No test reads `{site.note[1]}`."
-    return f"{_who(reach._replace(tests=reach.affected), what)}, and nothing fails with the change."
+    return None
 
 
-def _who(reach: Reach, what: str = "run this line") -> str:
-    count = len(reach.tests)
+def _who(count: int, what: str) -> str:
     verb, _, rest = what.partition(" ")
     if count == 0:
         return f"Only imports {what}"

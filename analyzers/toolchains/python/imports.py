@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 import ast
+import contextlib
 import os
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 
+from analyzers.cache import digest
 from analyzers.folders import folders_above
 from analyzers.toolchains.python.interpreter import Interpreter
 
+_STAMPED_MODULES = 5000
 _FINDER_MAPPING = re.compile(r"^(?:MAPPING|NAMESPACES)\b[^=]*= (\{.*\})$", re.MULTILINE)
 _REDIRECT = re.compile(r"map_module\('([\w.]+)', '(.+?)(?:/__init__)?(?:\.py)?'\)")
 
@@ -32,6 +36,24 @@ def own_folders(root: Path, directory: str, sources: Sequence[str], interpreter:
         if packages and packages[-1] and interpreter.has(posixpath.basename(packages[-1])):
             folders.append((root / packages[-1]).parent)
     return list(dict.fromkeys(folders))
+
+
+def stamp_of_outside_code(root: Path, linked: Sequence[Path]) -> str:
+    """An editable dependency that lives elsewhere changes with no install, and no work copy holds it."""
+    outside = (
+        folder for folder in linked if not (folder.is_relative_to(root) or root.is_relative_to(folder))
+    )
+    entries = islice((entry for folder in outside for entry in _modules_in(str(folder))), _STAMPED_MODULES)
+    return digest(repr(sorted((entry.path, entry.stat().st_mtime_ns) for entry in entries)).encode())
+
+
+def _modules_in(folder: str) -> Iterator[os.DirEntry[str]]:
+    with contextlib.suppress(OSError):
+        for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
+            if entry.name.endswith(".py") and entry.is_file():
+                yield entry
+            elif os.path.exists(f"{entry.path}/__init__.py"):
+                yield from _modules_in(entry.path)
 
 
 def _editable_folders(site: Path) -> Iterator[str]:

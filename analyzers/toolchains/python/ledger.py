@@ -67,15 +67,7 @@ class Ledger:
         return set().union(*(record.tokens for record in self.records.values()))
 
     def describe_load(self, report: Message, setting: str, seconds: float) -> Load:
-        """A test file that nothing else imports matters to other tests only through its side effects."""
-        modules = {path for token in report["hits"] if (path := code_path(token))}
-        imported = set().union(*(self.outlines[path]["imports"] for path in modules if path in self.outlines))
-        private = {
-            file
-            for file, _ in self.tests.values()
-            if "sites" not in self.outlines.get(file, {"sites": {}})
-            and posixpath.basename(file)[:-3] not in imported
-        }
+        private = self._private_files(report["hits"])
         # Reading a function's signature uses only its module's skeleton.
         ran = [token for token, slots in report["hits"].items() if slots[ENTERED] or token.endswith("::")]
         tokens = {*ran, *report["reads"], *unmarked_files(report["hits"])}
@@ -132,6 +124,20 @@ class Ledger:
     def forget(self, names: Collection[str]) -> None:
         self.records = {name: record for name, record in self.records.items() if name not in names}
         self._records.put({}, names)
+
+    def _private_files(self, hits: Iterable[str]) -> set[str]:
+        """A test file that nothing else imports matters to other tests only through its side effects."""
+        loaded = [
+            self.outlines[path] for path in {code_path(token) for token in hits} if path in self.outlines
+        ]
+        imported = set().union(*(outline["imports"] for outline in loaded))
+        files = {file for file, _ in self.tests.values()} & self.outlines.keys()
+        return {
+            file
+            for file in files
+            if "sites" not in self.outlines[file]
+            and posixpath.basename(file).removesuffix(".py") not in imported
+        }
 
     def _stamp(self, name: str, tokens: tuple[str, ...], load: Load) -> str:
         return self.inputs.digest_of(tokens, load.epoch, name, self.tests[name])

@@ -37,7 +37,7 @@ def line_coverage(
 
 
 def statements_of(sources: Sequence[str], crew: Crew, shelf: Shelf) -> dict[str, Mapping[int, int]]:
-    """Which lines coverage.py counts, by the project's own exclusions. Files that do not parse are left out."""
+    """Which lines coverage.py counts, by the project's own exclusions. None, if a file does not parse."""
     tree = crew.job.tree
     configuration = configuration_digest(tree)
     keys = {path: tree.digest_of(path) + configuration for path in sources}

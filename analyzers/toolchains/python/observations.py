@@ -19,6 +19,9 @@ CHANCY = "chancy"
 UNSEEN = "unseen child"  # Some of the code that it runs leaves no marks, so it may reach anything.
 WIDE = "wide"  # Runs under a fixture that other tests share.
 
+# For a module that no test loads, or that could not be marked.
+_ANYWHERE_IN_MODULE = SiteOutline("", ENTERED, (ENTERED,), None, None, (), None)
+
 
 class Record(NamedTuple):
     """One test's run."""
@@ -50,7 +53,7 @@ class Load(NamedTuple):
 class Reach(NamedTuple):
     """How one mutant's site was reached."""
 
-    site: SiteOutline | None
+    site: SiteOutline
     tests: list[Record]  # That reach it, in the suite's order.
     affected: list[Record]  # That could see a difference.
     loads: bool  # Reached while loading.
@@ -59,7 +62,7 @@ class Reach(NamedTuple):
     @property
     def may_not_load(self) -> bool:
         """A constant that no test reads can still fail as it is worked out."""
-        return self.loads and self.site is not None and self.site.note[:1] == ("constant",)
+        return self.loads and self.site.kind == "constant"
 
 
 class Observations:
@@ -77,28 +80,25 @@ class Observations:
         self._unseen = [record for record in records if UNSEEN in record.traits]
         self._matrices: dict[str, bytes] = {}
 
-    def site(self, mutant: Mutant) -> SiteOutline | None:
+    def _site(self, mutant: Mutant) -> SiteOutline:
         described = self._outlines.get(mutant.file, {}).get("sites", {}).get(mutant.id)
-        return SiteOutline(*described) if described else None
+        return SiteOutline(*described) if described else _ANYWHERE_IN_MODULE
 
     def reach(self, mutant: Mutant) -> Reach:
-        site, module = self.site(mutant), code_token(mutant.file, "")
-        blind = [*self._unseen, *self.setting(module, [INSPECTED])]
-        read_at_load = self._load_sets(module, [INSPECTED])
-        if site is None:
-            loaded = self.setting(module, [ENTERED])
-            loads = bool(loaded) or module in self.load.hits
-            return Reach(None, loaded, self._in_order(loaded, blind), loads, loads)
+        module = code_token(mutant.file, "")
+        site = self._site(mutant)
         token = code_token(mutant.file, site.region)
         # Compiled packages can read a table without asking it.
-        slots = (site.reached,) if self.load.native and site.note[:1] == ("table",) else site.may_differ
+        slots = (site.reached,) if self.load.native and site.kind == "table" else site.may_differ
         tests = self.setting(token, [site.reached])
         affected = tests if slots == (site.reached,) else self.setting(token, slots)
-        if site.note[:1] == ("constant",):
-            blind += tests  # Those that import it late, or in a child process.
-        affects_load = read_at_load or self._load_sets(token, slots) or (site.swap is None and bool(affected))
-        loads = self._load_sets(token, [site.reached])
-        return Reach(site, tests, self._in_order(affected, blind) if blind else affected, loads, affects_load)
+        affects_load = self._load_sets(module, [INSPECTED]) or self._load_sets(token, slots)
+        affects_load |= site.swap is None and bool(affected)
+        # A constant is worked out anew by each test that imports it late, or in a child process.
+        importers = tests if site.kind == "constant" else ()
+        if unseen := [*self._unseen, *self.setting(module, [INSPECTED]), *importers]:
+            affected = self._in_order(affected, unseen)
+        return Reach(site, tests, affected, self._load_sets(token, [site.reached]), affects_load)
 
     def setting(self, token: str, slots: Iterable[int]) -> list[Record]:
         """The tests that set any of these slots of a region."""

@@ -57,30 +57,10 @@ class ForkRoute(Route):
             findings = self._findings()
         except Broken as broken:
             return Control(broken.run, time.monotonic() - start)
-        seen = self._seen = Observations(
-            findings.load,
-            [ledger.records[name] for name in ledger.tests if name in ledger.records],
-            ledger.outlines,
-        )
-        ledger.inputs[SUITE] = digest("".join(record.stamp for record in seen.records).encode())
-        seconds = findings.load.seconds + sum(record.seconds for record in seen.records)
-        limits = self._vetting.limits = Limits(
-            self._context.memory_limit, self._context.time_limit(seconds + _START_UP_SECONDS)
-        )
-        failing = frozenset(findings.failing.failed if findings.failing else ())
-        self._court = Court(self._crew, seen, self._vetting, self._guesses, limits, failing)
-        return Control(
-            findings.failing
-            or SuiteRun(Outcome.PASSED if ledger.tests else Outcome.ERROR, count=len(ledger.tests)),
-            seconds,
-            1 if findings.serial else self._context.workshop.size,
-            line_coverage(
-                seen, ledger.outlines, statements_of(self._suite.sources, self._crew, self._statements)
-            )
-            if job.wants_coverage
-            else None,
-            (Problem("tests", SERIAL_NOTICE, blocking=False),) if findings.serial else (),
-        )
+        records = [ledger.records[name] for name in ledger.tests if name in ledger.records]
+        self._seen = Observations(findings.load, records, ledger.outlines)
+        ledger.inputs[SUITE] = digest("".join(record.stamp for record in records).encode())
+        return self._open_court(findings)
 
     def resume(self, job: Job) -> None:
         self.job = self._crew.job = job
@@ -115,27 +95,15 @@ class ForkRoute(Route):
         )
 
     def basis(self, mutant: Mutant, verdict: Verdict) -> str:
-        seen, inputs = self._seen, self._ledger.inputs
-        reach = seen.reach(mutant)
-        setting = (
-            seen.load.epoch,
-            reach.affects_load,
-            self._context.timeout_factor,
-            self._context.memory_limit,
-        )
-        if verdict.status in (Status.KILLED, Status.TIMEOUT, Status.UNVIABLE):
-            killer = seen.by_name.get(verdict.tests[0]) if verdict.tests else None
-            still_affected = killer is not None and (
-                reach.affects_load or any(test is killer for test in reach.affected)
-            )
-            if verdict.killed_by in self.flaky or (
-                verdict.tests and (not still_affected or verdict.tests[0] in self.flaky)
-            ):
-                return ""
-            return inputs.digest_of(verdict.evidence, setting, killer and killer.stamp)
-        stamps = ["".join(test.stamp for test in tests) for tests in (reach.tests, reach.affected)]
-        return inputs.digest_of(
-            verdict.evidence, setting, seen.context, stamps, reach.loads, sorted(self.flaky)
+        reach, seen = self._seen.reach(mutant), self._seen
+        if verdict.status in (Status.SURVIVED, Status.UNCOVERED):
+            stamps = ["".join(test.stamp for test in tests) for tests in (reach.tests, reach.affected)]
+            grounds: object = (stamps, seen.context, reach.loads, sorted(self.flaky))
+        elif (grounds := self._grounds_of_kill(reach, verdict)) is None:
+            return ""
+        limits = self._context.timeout_factor, self._context.memory_limit
+        return self._ledger.inputs.digest_of(
+            verdict.evidence, seen.load.epoch, reach.affects_load, limits, grounds
         )
 
     def recall(self, mutant: Mutant, verdict: Verdict) -> None:
@@ -165,6 +133,21 @@ class ForkRoute(Route):
     def close(self) -> None:
         self._crew.close()
 
+    def _open_court(self, findings: Findings) -> Control:
+        context, seen, count = self._context, self._seen, len(self._ledger.tests)
+        run = findings.failing or SuiteRun(Outcome.PASSED if count else Outcome.ERROR, count=count)
+        seconds = seen.load.seconds + sum(record.seconds for record in seen.records)
+        limits = Limits(context.memory_limit, context.time_limit(seconds + _START_UP_SECONDS))
+        self._vetting.limits = limits
+        self._court = Court(self._crew, seen, self._vetting, self._guesses, limits, frozenset(run.failed))
+        control = Control(run, seconds, context.workshop.size)
+        if self.job.wants_coverage:
+            statements = statements_of(self._suite.sources, self._crew, self._statements)
+            control = control._replace(coverage=line_coverage(seen, self._ledger.outlines, statements))
+        if findings.serial:
+            return control._replace(workers=1, problems=(Problem("tests", SERIAL_NOTICE, blocking=False),))
+        return control
+
     def _findings(self) -> Findings:
         """With nothing changed since the last pass, no process need start."""
         ledger = self._ledger
@@ -185,6 +168,15 @@ class ForkRoute(Route):
         if job.afresh or lacks_lines or untried:
             return False
         return all(self._ledger.holds(name, last.load, job.wants_coverage) for name in self._ledger.tests)
+
+    def _grounds_of_kill(self, reach: Reach, verdict: Verdict) -> str | None:
+        """None if the test behind it is gone, flaky, or no longer meets the mutant."""
+        if not verdict.tests:  # The whole suite's doing, which its evidence says.
+            return None if verdict.killed_by in self.flaky else ""
+        killer = self._seen.by_name.get(verdict.tests[0])
+        if killer is None or killer.name in self.flaky:
+            return None
+        return killer.stamp if reach.affects_load or any(test is killer for test in reach.affected) else None
 
     def _explained(self, mutant: Mutant, reach: Reach, verdict: Verdict) -> Verdict:
         if not (reach.tests or reach.loads or reach.affects_load) and all(

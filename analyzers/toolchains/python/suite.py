@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 
 from analyzers.errors import MeasureError
 from analyzers.toolchains.base import Check, Outcome, Suite, SuiteOptions, SuiteRun
+from analyzers.toolchains.python.imports import linked_folders, own_folders, stamp_of_outside_code
 from analyzers.toolchains.python.interpreter import OLDEST, Interpreter, find_interpreter
 from analyzers.toolchains.shared import at_load, conclude, empty_folder, read_manifest
 
@@ -76,7 +77,7 @@ class PythonSuite(Suite):
         ]
 
     def environment_key(self) -> str:
-        return self.interpreter.key()
+        return self.interpreter.key() + stamp_of_outside_code(self.root, self._linked_folders)
 
     def shell_environment(self, bench: Bench) -> Mapping[str, str]:
         journal = bench.scratch / "journal"
@@ -171,10 +172,12 @@ class PythonSuite(Suite):
 
     @cached_property
     def _real_import_folders(self) -> list[Path]:
-        from analyzers.toolchains.python.imports import linked_folders, own_folders
-
         own = own_folders(self.root, self.directory, self.sources, self.interpreter)
-        return list(dict.fromkeys([*linked_folders(self.interpreter), *own]))
+        return list(dict.fromkeys([*self._linked_folders, *own]))
+
+    @cached_property
+    def _linked_folders(self) -> list[Path]:
+        return linked_folders(self.interpreter)
 
     def _choose_runner(self) -> str:
         if pytest_is_configured(self._home):
@@ -203,16 +206,19 @@ def _read_pytest(bench: Bench, finished: Finished) -> SuiteRun | None:
         return None
     text = journal.read_text(errors="replace").replace(str(bench.files.top), "")
     events = [entry.partition(" ")[::2] for entry in text.split("\0")[:-1]]
-    failed = [
-        at_load(test) if event == "unloadable" else test
-        for event, test in events
-        if event in ("failed", "unloadable")
-    ]
-    if events and events[-1][0] in ("started", "collecting"):  # The process ended in the middle of it.
-        failed.append(events[-1][1] if events[-1][0] == "started" else at_load(events[-1][1]))
+    failed = list(_failures(events))
     if finished.code == _NO_TESTS_COLLECTED and not failed:
         finished = finished._replace(code=0)
     return conclude(finished, failed, sum(event == "started" for event, _ in events))
+
+
+def _failures(events: list[tuple[str, str]]) -> Iterator[str]:
+    for position, (event, name) in enumerate(events, 1):
+        was_cut_short = position == len(events)
+        if event == "failed" or (event == "started" and was_cut_short):
+            yield name
+        elif event == "unloadable" or (event == "collecting" and was_cut_short):
+            yield at_load(name)
 
 
 def _read_unittest(finished: Finished) -> SuiteRun | None:

@@ -6,7 +6,7 @@ import time
 from enum import IntEnum
 
 from analyzers.execution.bench import Bench
-from analyzers.toolchains.python.crew import Crew, is_clean
+from analyzers.toolchains.python.crew import Crew, failures_of, is_clean
 from analyzers.toolchains.python.ledger import Ledger, Shelf
 from analyzers.toolchains.python.observations import CHANCY, Record
 from analyzers.toolchains.python.worker import Limits, Message
@@ -65,24 +65,34 @@ class Vetting:
         return record.name in self.flaky
 
     def _try(self, record: Record, bench: Bench, cold: bool, repeat: bool) -> Trust:
-        answer = self._run(record, bench, cold, _REPEATS if repeat else 1)
-        if is_clean(answer) and answer["ran"]:
-            return Trust.FULL if not repeat or answer["ran"] == _REPEATS else Trust.TWICE
-        # It failed alone, or on a repeat. Fresh processes tell a flaky test from one that cannot run twice.
-        passes = int(answer.get("ran", 0) > 1)
-        failures = [] if passes else [answer]
+        times = _REPEATS if repeat else 1
+        answer = self._run(record, bench, cold, times)
+        if _has_passed(answer):
+            return Trust.FULL if answer["ran"] == times else Trust.TWICE
+        passed_first = answer.get("ran", 0) > 1
+        return self._try_afresh(record, bench, cold, int(passed_first), [] if passed_first else [answer])
+
+    def _try_afresh(
+        self, record: Record, bench: Bench, cold: bool, passes: int, failures: list[Message]
+    ) -> Trust:
+        """Fresh processes tell a flaky test from one that cannot run alone, or twice in one process."""
         deadline = time.monotonic() + _FORKING_SECONDS
-        while not (passes and failures) and len(failures) < _FAILURES_ALONE and passes < _REPEATS:
-            if time.monotonic() > deadline:
-                return Trust.TWICE if passes else Trust.NOT_ALONE
-            again = self._run(record, bench, cold, 1)
-            passes += is_clean(again) and again["ran"]
-            failures += [] if is_clean(again) and again["ran"] else [again]
-        if passes and failures:
-            self.condemn(record, failures[0].get("failures", {}).get(record.name, ""))
-        return Trust.NOT_ALONE if failures else Trust.FULL
+        while len(failures) < _FAILURES_ALONE and passes < _REPEATS and time.monotonic() < deadline:
+            answer = self._run(record, bench, cold, 1)
+            if _has_passed(answer):
+                passes += 1
+            else:
+                failures.append(answer)
+            if passes and failures:
+                self.condemn(record, failures_of(failures[0]).get(record.name, ""))
+                break
+        return Trust.NOT_ALONE if failures else Trust.FULL if passes == _REPEATS else Trust.TWICE
 
     def _run(self, record: Record, bench: Bench, cold: bool, times: int) -> Message:
         request = {"tests": [record.name] * times, "seconds": _REPEAT_SECONDS, "files": [record.file]}
         with self._crew.turn_for([record]):
             return self._crew.run_unmutated(bench, request, self.limits, cold=cold)
+
+
+def _has_passed(answer: Message) -> bool:
+    return is_clean(answer) and answer["ran"] > 0

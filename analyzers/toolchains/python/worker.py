@@ -184,7 +184,7 @@ class Worker:
             if ticks % _WEIGHING_TICKS == 0 and (ended := self._overrun(now - start, limits)):
                 return ended
         answer: Message | None = wire.receive(channel)[0]
-        return {"ended": "The process ended"} if answer is None else answer
+        return {"ended": True} if answer is None else answer
 
     def _overrun(self, seconds: float, limits: Limits) -> Message | None:
         pid = self._status[wire.PID]
@@ -194,7 +194,7 @@ class Worker:
         if seconds > limits.seconds * max(1, os.getloadavg()[0] / cores()):
             return {"overran": f"It was still running after {seconds:.0f} s"}
         if pid and _is_gone(pid) and seconds > 1:  # A fork that it left behind holds the channel open.
-            return {"ended": "The process ended"}
+            return {"ended": True}
         return None
 
     def _nudge(self, seconds: float, usual: float, usual_cpu: float, left: float) -> None:

@@ -1,4 +1,4 @@
-"""What a test does beyond its own memory: the files it reads and writes, the processes and sockets it opens."""
+"""What a test does beyond its own memory: the files, processes and sockets that it uses."""
 
 from __future__ import annotations
 

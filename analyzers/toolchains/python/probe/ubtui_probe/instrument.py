@@ -36,23 +36,9 @@ def instrument(
     placer = Placer(module, marks)
     # A site takes at most three slots, in its own region or, being a default value, in its function's.
     base = RESERVED_SLOTS + 3 * sum(map(len, around)) + len(module.tree.body)
-    described = [
-        (
-            "",
-            0,
-            base,
-            fingerprint.digest(
-                f"{outline.pop('skeleton')} {[site.replacement for group in around for site in group]}".encode()
-            ),
-            False,
-            0,
-            0,
-            0,
-            0,
-            0,
-            (),
-        )
-    ]
+    layout = [site.replacement for group in around for site in group]
+    skeleton = fingerprint.digest(f"{outline.pop('skeleton')} {layout}".encode())
+    described: list[tuple[Any, ...]] = [("", 0, base, skeleton, False, 0, 0, 0, 0, 0, ())]
     for region, body, heading in zip(regions, inside, around):
         marks.slots = base + RESERVED_SLOTS
         end = marks.slots + 3 * (len(body) + len(heading))

@@ -1,4 +1,4 @@
-"""Finds every loaded function of the sources, closures and decorated ones included, so its code can change."""
+"""Finds every loaded function of the sources, closures included, so that its code can be changed."""
 
 from __future__ import annotations
 

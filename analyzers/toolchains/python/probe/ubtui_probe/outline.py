@@ -1,4 +1,4 @@
-"""The description of an instrumented module. It is stored and sent as plain tuples; these name their fields."""
+"""The description of an instrumented module. It travels as plain tuples; these name their fields."""
 
 from __future__ import annotations
 
@@ -32,6 +32,11 @@ class SiteOutline(NamedTuple):
     right_side: int | None
     note: tuple[str, ...]
     swap: tuple[Any, ...] | None  # None when it takes a fresh import.
+
+    @property
+    def kind(self) -> str:
+        """What was watched there, beyond its being reached."""
+        return self.note[0] if self.note else ""
 
 
 def code_token(path: str, region: str) -> str:

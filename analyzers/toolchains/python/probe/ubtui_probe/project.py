@@ -109,6 +109,7 @@ class Project:
         self.observed = observed
         self.loaded: dict[str, File] = {}  # By module name.
         self.unmarked: set[str] = set()  # Files that were loaded, read or run as they are on disk.
+        self.not_compiled: set[str] = set()
         self.leaks: list[str] = []  # Files that were loaded from the user's tree and not from the copy.
         self._entries: dict[str, tuple[int, int, str, str, bool]] = manifest["files"]
         self._paths = list(self._entries)
@@ -173,7 +174,11 @@ class Project:
             pass  # The ordinary compiler either copes or raises the error that the user should see.
         file.slots[wire.INSPECTED] = 1
         self.unmarked.add(file.path)
-        return compile(content, filename, "exec", dont_inherit=True)
+        try:
+            return compile(content, filename, "exec", dont_inherit=True)
+        except SyntaxError:
+            self.not_compiled.add(file.path)
+            raise
 
 
 def _extent(file: File, slot: int) -> tuple[str, int, int]:

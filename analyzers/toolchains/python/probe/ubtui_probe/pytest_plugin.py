@@ -1,4 +1,4 @@
-"""Loaded into every pytest that ubtui starts. It notes what happens as it happens, so a crash hides nothing."""
+"""Loaded into every pytest that ubtui starts. It notes events at once, so that a crash hides none."""
 
 from __future__ import annotations
 

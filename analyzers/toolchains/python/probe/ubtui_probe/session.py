@@ -63,7 +63,9 @@ class Session:
 
     def loaded(self, runner: Runner | None, error: str | None) -> NoReturn:
         if runner is None or error is not None:
-            self.answer({"load error": error, "evidence": self._evidence()})
+            self.answer(
+                {"load error": error, "not compiled": self.project.not_compiled, "evidence": self._evidence()}
+            )
         self.audit.loading = False
         gc.enable()
         if "tests" in self.request:
@@ -92,7 +94,7 @@ class Session:
         os.environ["PYTHONPATH"] = os.pathsep.join([CHILDREN_FOLDER, os.environ["PYTHONPATH"]])
         os.environ["UBTUI_RUN"] += " test"
         self._random = random.getstate()
-        Watchdog(self.project, lambda why: self.answer({"stuck": ("", why), "evidence": self._evidence()}))
+        Watchdog(self.project, lambda why: self.answer({"stuck": why, "evidence": self._evidence()}))
         if self.request.get("coverage"):
             self._lines = LineRecorder(self.project)
 

@@ -126,25 +126,28 @@ class Placer:
         hook = self._observe(node, sites)
         right_sides = self._right_sides(node, sites) if isinstance(node, ast.BoolOp) else []
         for field, value in ast.iter_fields(node):
-            if isinstance(value, ast.AST):
-                setattr(node, field, self._in_child(node, field, 0, value, sites))
-            elif isinstance(value, list) and value and isinstance(value[0], ast.stmt):
-                setattr(node, field, self._in_block(value, sites))
-            elif isinstance(value, list):
-                value[:] = [
-                    self._in_child(node, field, index, child, sites) for index, child in enumerate(value)
-                ]
+            setattr(node, field, self._in_field(node, field, value, sites))
         for index, slot in right_sides:
             node.values[index] = self._marks.before(node.values[index], slot)
         if hook:
             node = self._marks.call(hook, node, *_operands(node))
         return node, [site for site in sites if site.reached is None]
 
+    def _in_field(self, parent: Any, field: str, value: Any, sites: list[Site]) -> Any:
+        if not isinstance(value, list):
+            return self._in_child(parent, field, 0, value, sites)
+        if value and isinstance(value[0], ast.stmt):
+            return self._in_block(value, sites)
+        return [self._in_child(parent, field, index, child, sites) for index, child in enumerate(value)]
+
+    def _sites_in(self, node: Any, sites: list[Site]) -> list[Site]:
+        """Some nodes, such as a comprehension's `for`, have parts and no position."""
+        if hasattr(node, "end_col_offset"):
+            return _within(sites, self._module.span(node))
+        return sites if getattr(node, "_fields", ()) else []
+
     def _in_child(self, parent: Any, field: str, index: int, child: Any, sites: list[Site]) -> Any:
-        if not isinstance(child, ast.AST) or not child._fields:
-            return child
-        own = _within(sites, self._module.span(child)) if hasattr(child, "lineno") else sites
-        if not own:
+        if not (own := self._sites_in(child, sites)):
             return child
         child, unplaced = self._descend(child, own)
         if isinstance(parent, ast.BoolOp):
@@ -179,18 +182,13 @@ class Placer:
         """The same operation with another operator, or with another literal on one side."""
         spans = [self._module.span(operand) for operand in _operands(node)]
         side = next((side for side, span in enumerate(spans) if _within([site], span)), None)
-        if side is None and not spans[0][1] <= site.start < spans[1][0]:
-            return None
-        if side is not None and (
-            isinstance(node, ast.BinOp) or literal(_operands(node)[side]) is NOT_LITERAL
-        ):
+        is_operator = spans[0][1] <= site.start < spans[1][0]
+        if not (is_operator or _is_compared_literal(node, side)):
             return None
         mutated = self._mutated(node, site)
-        if not _operator(mutated) or type(mutated) is not type(node):
+        if not _operator(mutated) or not (is_operator or _is_compared_literal(mutated, side)):
             return None
         constant = None if side is None else literal(_operands(mutated)[side])
-        if constant is NOT_LITERAL:
-            return None
         slot = self._marks.take_slots(2)
         site.may_differ, site.differs = (slot, slot + 1), slot + 1
         site.note = self._note(node, mutated, site)
@@ -245,6 +243,14 @@ def _operands(node: Any) -> list[ast.expr]:
     if isinstance(node, ast.Name):
         return [node]
     return [node.left, node.right if isinstance(node, ast.BinOp) else node.comparators[0]]
+
+
+def _is_compared_literal(node: Any, side: int | None) -> bool:
+    return (
+        side is not None
+        and isinstance(node, ast.Compare)
+        and literal(_operands(node)[side]) is not NOT_LITERAL
+    )
 
 
 def _may_be_skipped(parent: Any, field: str, index: int) -> bool:

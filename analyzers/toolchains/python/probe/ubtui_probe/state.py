@@ -11,7 +11,6 @@ import gc
 import itertools
 import os
 import sys
-import threading
 from collections import deque
 from collections.abc import Iterable
 from hashlib import blake2b
@@ -20,15 +19,11 @@ from types import FunctionType, ModuleType
 from typing import Any
 
 from .audit import Audit
+from .contents import ATOMS, NOISE, attribute, contents, home_of
 from .project import Project
-
-Parts = dict[
-    Any, tuple[Any, Any]
-]  # For each thing that an object holds: its key, if it has one, and the thing.
 
 _GROUP_SIZE = 128
 _FOREIGN_DEPTH = 3
-_ATOMS = frozenset({str, bytes, int, float, complex, bool, range, type(None), type(...)})
 _SHOWN_BY_REPR = ("datetime", "decimal", "_pydecimal", "re", "pathlib", "fractions", "uuid", "zoneinfo")
 _POLLED = (itertools.count, bytearray)  # They change without holding anything new.
 _NOT_STATE = tuple(
@@ -36,14 +31,7 @@ _NOT_STATE = tuple(
     "_io io gettext hypothesis freezegun asgiref django.conf __future__ ubtui_probe".split()
 )
 _RUNTIME = ("frame", "code", "traceback", "builtin_function_or_method", "ReferenceType", "weakref")
-_IMMUTABLE_TYPE = 1 << 8
 _GONE = "<gone>"
-# Bookkeeping that Python and the test runners attach as they go.
-_NOISE = frozenset(
-    "__warningregistry__ __slotnames__ __annotations__ __annotations_cache__ __builtins__ __spec__ __loader__ "
-    "decimal_context asgiref.local "
-    "__doc__ _abc_impl pytestmark _class_cleanups _classSetupFailed tearDown_exceptions".split()
-)
 
 
 class _Node:
@@ -51,7 +39,7 @@ class _Node:
 
     def __init__(self, subject: Any, label: str, depth: int) -> None:
         self.subject, self.label, self.depth = subject, label, depth
-        self.parts, self.triggers = _contents(subject)
+        self.parts, self.triggers = contents(subject)
 
 
 class _Group:
@@ -104,7 +92,7 @@ class State:
         now.update(
             (f"{variable.name}?", value)
             for variable, value in contextvars.copy_context().items()
-            if variable.name not in _NOISE
+            if variable.name not in NOISE
         )
         now.update((label, repr(value)) for label, value in self._polled.items())
         now.update((name, _content_of(name)) for name in self._audit.written if os.path.isfile(name))
@@ -123,39 +111,40 @@ class State:
     def _explore(self, start: Iterable[tuple[str, Any, Any, int]], lines: list[str] | None) -> None:
         """Start watching whatever is new. Objects are named for where they were found, never by address."""
         pending = deque(start)
-        nodes = []
+        nodes: list[_Node] = []
         while pending:
             place, key, value, depth = pending.popleft()
-            kind = type(value)
-            if kind in _ATOMS and lines is None:
-                continue
-            label = f"{place}.{self._name(key)}"
-            if kind in (tuple, frozenset):
-                pending.extend(
-                    (label, index if kind is tuple else None, item, depth) for index, item in enumerate(value)
-                )
-            elif kind in _POLLED:
-                self._polled[label] = value
-            elif (
-                kind not in _ATOMS
-                and id(value) not in self._labels
-                and (inner := self._depth_of(value, depth)) >= 0
-            ):
-                self._labels[id(value)] = label
-                nodes.append(_Node(value, label, inner))
-                pending.extend((label, *part, inner) for part in nodes[-1].parts.values())
+            if type(value) not in ATOMS:
+                pending += self._enter(f"{place}.{self._name(key)}", value, depth, nodes)
             if lines is not None:
-                lines.append(f"{label}={self._name(value)}")
+                lines.append(f"{place}.{self._name(key)}={self._name(value)}")
         self._groups += [
             _Group(nodes[first : first + _GROUP_SIZE]) for first in range(0, len(nodes), _GROUP_SIZE)
         ]
+
+    def _enter(
+        self, label: str, value: Any, depth: int, nodes: list[_Node]
+    ) -> list[tuple[str, Any, Any, int]]:
+        """Returns what lies inside it, if that is still to be looked at."""
+        kind = type(value)
+        if kind in (tuple, frozenset):
+            return [
+                (label, index if kind is tuple else None, item, depth) for index, item in enumerate(value)
+            ]
+        if kind in _POLLED:
+            self._polled[label] = value
+        elif id(value) not in self._labels and (inner := self._depth_of(value, depth)) >= 0:
+            self._labels[id(value)] = label
+            nodes.append(_Node(value, label, inner))
+            return [(label, *part, inner) for part in nodes[-1].parts.values()]
+        return []
 
     def _depth_of(self, value: Any, depth: int) -> int:
         """How far into other people's objects this one lies; negative if it is not worth following."""
         kind = type(value)
         if kind in (dict, list, set, deque):
             return depth
-        home = _home_of(value)
+        home = home_of(value)
         if home in self._project.loaded:
             return 0
         if (
@@ -174,23 +163,23 @@ class State:
         kind = type(value)
         if kind is int:
             return hex(value)  # Decimal text has a size limit.
-        if kind in _ATOMS:
+        if kind in ATOMS:
             return repr(value)
         if kind is tuple:
             return f"({','.join(map(self._name, value))})"
         if issubclass(kind, (type, FunctionType)):
-            return f"{self._labels.get(id(value))} {_attribute(value, '__qualname__')}"
+            return f"{self._labels.get(id(value))} {attribute(value, '__qualname__')}"
         for plain in (str, bytes, int, float):
             if issubclass(kind, plain):
                 return f"{kind.__name__} {plain.__repr__(value)}"
-        if _home_of(value).partition(".")[0] in _SHOWN_BY_REPR:
+        if home_of(value).partition(".")[0] in _SHOWN_BY_REPR:
             return repr(value)
         return f"{kind.__name__} {self._labels.get(id(value))}"
 
 
 def _differences(node: _Node) -> list[tuple[str, Any, Any, int]]:
     before = node.parts
-    node.parts, node.triggers = after, _ = _contents(node.subject)
+    node.parts, node.triggers = after, _ = contents(node.subject)
     changed = [
         part for slot, part in after.items() if slot not in before or not _is_same(before[slot][1], part[1])
     ]
@@ -200,71 +189,8 @@ def _differences(node: _Node) -> list[tuple[str, Any, Any, int]]:
     return [(node.label, key, value, node.depth) for key, value in changed + gone]
 
 
-def _contents(subject: Any) -> tuple[Parts, list[Any]]:
-    """What an object holds, and the objects to watch for a change in that. None of the project's code runs."""
-    kind = type(subject)
-    parts: Parts = {}
-    triggers = [subject]
-    attributes = _attributes(subject)
-    if issubclass(kind, dict):
-        parts = {
-            key if type(key) in _ATOMS else (id(key),): (key, value) for key, value in dict.items(subject)
-        }
-    elif issubclass(kind, (list, deque, tuple)):
-        items = next(base for base in (list, deque, tuple) if issubclass(kind, base)).__iter__(subject)
-        parts = {index: (index, item) for index, item in enumerate(items)}
-    elif kind is FunctionType:
-        # The function itself is not watched, because a mutant is applied by swapping its code.
-        defaults = (*(subject.__defaults__ or ()), *(subject.__kwdefaults__ or {}).values())
-        # What a test's decorators keep for themselves, no other test can see.
-        triggers = [] if subject.__name__.startswith("test") else list(subject.__closure__ or ())
-        held = [*gc.get_referents(*triggers), *(value for value in defaults if type(value) not in _ATOMS)]
-        parts = {index: (index, item) for index, item in enumerate(held)}
-    elif issubclass(kind, (type, ModuleType, threading.local)):
-        triggers = []
-    elif attributes is None or _holds_more_than_attributes(kind):
-        held = gc.get_referents(subject)
-        parts = {(id(item),): (None, item) for item in held if item is not kind and item is not attributes}
-    if attributes is not None:
-        triggers.append(attributes)
-        parts.update(((".", name), (name, value)) for name, value in attributes.items() if name not in _NOISE)
-    return parts, triggers
-
-
-def _holds_more_than_attributes(kind: type) -> bool:
-    """Slots, or fields of a class that is written in C."""
-    return any(
-        vars(base).get("__slots__") or "__module__" not in vars(base) or base.__flags__ & _IMMUTABLE_TYPE
-        for base in kind.__mro__[:-1]
-    )
-
-
-def _attributes(subject: Any) -> dict[str, Any] | None:
-    if issubclass(type(subject), type):
-        return gc.get_referents(type.__dict__["__dict__"].__get__(subject))[0]  # type: ignore[no-any-return]
-    if issubclass(type(subject), threading.local):
-        return threading.local.__getattribute__(subject, "__dict__")  # type: ignore[no-any-return]
-    attributes = _attribute(subject, "__dict__") if type(subject).__dictoffset__ else None
-    return attributes if type(attributes) is dict else None
-
-
-def _attribute(subject: Any, name: str) -> Any:
-    try:
-        return (type if issubclass(type(subject), type) else object).__getattribute__(subject, name)
-    except Exception:
-        return None
-
-
-def _home_of(value: Any) -> str:
-    if issubclass(type(value), ModuleType):
-        return str(_attribute(value, "__name__"))
-    if type(value) is FunctionType:
-        return str(value.__globals__.get("__name__"))
-    return str(_attribute(value if issubclass(type(value), type) else type(value), "__module__"))
-
-
 def _is_same(old: Any, new: Any) -> bool:
-    return old is new or (type(old) is type(new) and type(old) in _ATOMS and old == new)
+    return old is new or (type(old) is type(new) and type(old) in ATOMS and old == new)
 
 
 def _content_of(filename: str) -> str:

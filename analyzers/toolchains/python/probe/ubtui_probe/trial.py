@@ -166,7 +166,7 @@ class Trial:
             threading._shutdown()  # type: ignore[attr-defined]
 
     def _give_up(self, why: str) -> None:
-        self._answer(self._result(stuck=(self._name, why)))
+        self._answer(self._result(stuck=why))
 
     def _result(self, **more: object) -> dict[str, Any]:
         self._collect_into(self._usage)

@@ -1,4 +1,4 @@
-"""How ubtui and a probe talk: messages over a socket, and a few shared bytes for what must outlive a crash."""
+"""How ubtui and a probe talk: messages over a socket, and shared bytes for what must outlive a crash."""
 
 from __future__ import annotations
 
