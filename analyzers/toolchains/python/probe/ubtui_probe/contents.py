@@ -8,16 +8,16 @@ from collections import deque
 from types import FunctionType, ModuleType
 from typing import Any
 
-Parts = dict[Any, tuple[Any, Any]]  # Each with its key, if it has one.
+Parts = dict[Any, tuple[Any, Any]]  # Each part, after its key or None.
 
 ATOMS = frozenset({str, bytes, int, float, complex, bool, range, type(None), type(...)})
 _SEQUENCES: tuple[Any, ...] = (list, deque, tuple)
 _IMMUTABLE_TYPE = 1 << 8
 # Bookkeeping that Python and the test runners attach as they go.
 NOISE = frozenset(
-    "__warningregistry__ __slotnames__ __annotations__ __annotations_cache__ __builtins__ __spec__ __loader__ "
-    "decimal_context asgiref.local "
-    "__doc__ _abc_impl pytestmark _class_cleanups _classSetupFailed tearDown_exceptions".split()
+    "__warningregistry__ __slotnames__ __annotations__ __annotations_cache__ __builtins__ __spec__ "
+    "__loader__ __doc__ _abc_impl decimal_context asgiref.local pytestmark _class_cleanups "
+    "_classSetupFailed tearDown_exceptions".split()
 )
 
 
