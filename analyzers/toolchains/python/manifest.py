@@ -42,6 +42,7 @@ class Manifest:
                 )
                 self.files[path] = (self._size, size, entry.digest, key, path in sources)
                 self._size += size
+        self.has_conftest = any(path.endswith("conftest.py") for path in self.files)
 
     def edits_since(self, earlier: Manifest) -> dict[str, tuple[Any, ...]] | None:
         """The sources that differ; None if anything else does, or a file's slots have moved."""

@@ -22,6 +22,7 @@ from analyzers.toolchains.python.suite import PythonSuite
 
 Message = dict[str, Any]
 
+_STOPS = ("collection", "conftests", "start")  # The later, the less is left for each fresh import to do.
 _TICK_SECONDS = 0.025
 _WEIGHING_TICKS = 8
 _RUNAWAY_FACTOR = 20
@@ -50,7 +51,7 @@ class Worker:
         (self._folder / "status").write_bytes(bytes(wire.STATUS_BYTES))
         self._status = memoryview(wire.share(str(self._folder / "status"))).cast("i")
         self._base: tuple[Supervised, socket.socket] | None = None
-        self._base_key = ""
+        self._base_key = ("", False)
         self._zygote: tuple[int, socket.socket] | None = None
         self._made_at_load: tuple[frozenset[str], frozenset[str]] = (frozenset(), frozenset())
         self._manifest_path = ""
@@ -58,13 +59,17 @@ class Worker:
     def take_up(self, manifest: Manifest, base_key: str, coverage: bool) -> None:
         """`base_key` covers what the runner reads before it loads the project."""
         self._drop_zygote()
-        if self._base and (base_key != self._base_key or self._base[0].process.poll() is not None):
+        if self._base and (
+            (base_key, manifest.has_conftest) != self._base_key or self._base[0].process.poll() is not None
+        ):
             self.close()
         self.manifest = None
         if not self._base:
-            if not self._start(coverage, "late"):
-                self._start(coverage, "early")
-            self._base_key = base_key
+            stops = _STOPS[1:] if manifest.has_conftest else _STOPS
+            if not any(self._start(coverage, stop) for stop in stops):
+                self._suite.require_supported_version()
+                raise RouteUnsound("The test runner cannot be kept warm.")
+            self._base_key = (base_key, manifest.has_conftest)
         # A new file, since a process of the last generation may still have the old one mapped.
         (self._folder / "tally").unlink(missing_ok=True)
         self._manifest_path = str(manifest.write(self.bench, self._folder))
@@ -74,7 +79,7 @@ class Worker:
         """Bring the zygote up to date in place. If that fails, the next use starts afresh."""
         edits = manifest.edits_since(self.manifest) if self.manifest and self.loaded else None
         self.manifest = None
-        if edits is None or base_key != self._base_key:
+        if edits is None or base_key != self._base_key[0]:
             return False
         manifest.write(self.bench, self._folder)
         if self.run({"renew": edits}, limits, cold=False).get("renewed"):
@@ -120,7 +125,7 @@ class Worker:
         self._base = self.manifest = None
 
     def _start(self, coverage: bool, stop: str) -> bool:
-        """False if the runner had already loaded some of the project when it came to that stop."""
+        """False if the runner did not come to that stop, or had already loaded some of the project."""
         ours, theirs = socket.socketpair()
         arguments = [
             str(theirs.fileno()),
@@ -137,19 +142,14 @@ class Worker:
         self._base = process, ours
         try:
             while not select.select([ours], [], [], _TICK_SECONDS)[0]:
-                process.drain(0)
                 self.bench.cancel.check()
         except BaseException:
             self.close()
             raise
         greeting, _ = wire.receive(ours)
-        if greeting == {}:
-            return True
-        self.close()
-        if greeting is None or stop == "early":
-            self._suite.require_supported_version()
-            raise RouteUnsound("The test runner cannot be kept warm.")
-        return False
+        if greeting != {}:
+            self.close()
+        return self._base is not None
 
     def _ask(
         self, server: socket.socket, request: Message, limits: Limits

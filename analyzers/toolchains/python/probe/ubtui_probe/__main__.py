@@ -1,5 +1,6 @@
 """python -m ubtui_probe CHANNEL RUNNER STOP COVERAGE ARGUMENTS..."""
 
+import os
 import socket
 import sys
 
@@ -7,13 +8,16 @@ from . import instrument, lines  # noqa: F401  Loaded once here, and not again i
 from .session import Session
 
 descriptor, runner, stop, measures, *arguments = sys.argv[1:]
+quiet = os.open(os.devnull, os.O_WRONLY)  # Nobody reads it. A failure is worded by a plain run.
+os.dup2(quiet, 1)
+os.dup2(quiet, 2)
 session = Session(socket.socket(fileno=int(descriptor)))
 if measures == "coverage":
     lines.import_coverage()
 if runner == "pytest":
     from . import pytest_runner
 
-    pytest_runner.main(session, arguments, stop_early=stop == "early")
+    pytest_runner.main(session, arguments, stop)
 else:
     from . import unittest_runner
 

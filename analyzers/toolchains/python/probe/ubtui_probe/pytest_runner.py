@@ -86,14 +86,14 @@ class PytestRunner(Runner):
 
 
 class Stops:
-    def __init__(self, session: Session, waits: bool) -> None:
+    def __init__(self, session: Session, stop: str) -> None:
         self._session = session
-        self._waits = waits
+        self._stop = stop
         self._errors: list[str] = []
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_load_initial_conftests(self) -> Generator[None, Any, None]:
-        if self._waits:
+        if self._stop == "conftests":
             self._session.wait_to_load()
         outcome = yield
         if outcome.excinfo:
@@ -101,6 +101,8 @@ class Stops:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection(self, session: Any) -> None:
+        if self._stop == "collection":
+            self._session.wait_to_load()
         if files := self._session.request.get("files"):
             session.config.args = [os.path.join(self._session.project.copy, file) for file in files]
 
@@ -126,14 +128,14 @@ class Stops:
         self._session.loaded(runner, self._errors[0] if self._errors else None)
 
 
-def main(session: Session, arguments: list[str], *, stop_early: bool) -> None:
-    """`stop_early` is for a project that pytest loads as a plugin, before the usual stop."""
+def main(session: Session, arguments: list[str], stop: str) -> None:
+    """`stop` is where to wait: the last point at which none of the project is loaded."""
     _trim()
-    if stop_early:
+    if stop == "start":
         session.wait_to_load()
     sys.argv = [os.path.join(os.path.dirname(pytest.__file__), "__main__.py"), *arguments]
     # Marks take the place of assertion rewriting, which only words a failure.
-    code = pytest.main([*arguments, "--assert=plain"], plugins=[Stops(session, waits=not stop_early)])
+    code = pytest.main([*arguments, "--assert=plain"], plugins=[Stops(session, stop)])
     if session.request:
         session.answer({"runner error": f"pytest ended with status {int(code)} before it ran a test."})
 

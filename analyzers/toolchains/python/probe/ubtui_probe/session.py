@@ -48,9 +48,6 @@ class Session:
         ):
             self.answer({"too late": True})
         wire.send(self._channel, {})
-        quiet = os.open(os.devnull, os.O_WRONLY)
-        os.dup2(quiet, 1)
-        os.dup2(quiet, 2)
         gc.freeze()
         self._warmth = warmth()
         self.request, self._channel = serve(self._channel)
@@ -62,6 +59,8 @@ class Session:
         self._install()
 
     def loaded(self, runner: Runner | None, error: str | None) -> NoReturn:
+        if not self.request:  # The runner gave up before it came to the stop.
+            self.answer({"too late": True})
         if runner is None or error is not None:
             self.answer(
                 {"load error": error, "not compiled": self.project.not_compiled, "evidence": self._evidence()}

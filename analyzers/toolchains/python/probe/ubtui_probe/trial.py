@@ -7,6 +7,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from typing import Any, NoReturn
 
 from . import wire
@@ -21,13 +22,13 @@ from .watchdog import Watchdog
 _CHECK_INTERVAL = 10
 
 
+@dataclass
 class Usage:
     """What some stretch of a run touched."""
 
-    def __init__(self) -> None:
-        self.hits: dict[str, bytes] = {}
-        self.reads: set[str] = set()
-        self.traits: set[str] = set()
+    hits: dict[str, bytes] = field(default_factory=dict)
+    reads: set[str] = field(default_factory=set)
+    traits: set[str] = field(default_factory=set)
 
     def add(self, hits: dict[str, bytes], reads: set[str], traits: set[str]) -> None:
         for token, slots in hits.items():
