@@ -53,7 +53,7 @@ class Diagram:
 
     @cached_property
     def cuts(self) -> set[Pair]:
-        """The links that would break the cycles. Where one spans levels, they are those that point outwards."""
+        """The links that would break the cycles. Between levels, those are the ones that point outwards."""
         group = {id: number for number, cycle in enumerate(self.cycles) for id in cycle}
         outwards = {
             (source, target)

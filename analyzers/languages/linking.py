@@ -58,7 +58,7 @@ class Resolver(ABC):
 class Mentions(NamedTuple):
     """References in kinds of node too common for the walk to stop at. They are searched for in the text."""
 
-    pattern: bytes
+    pattern: bytes  # Fast only if it opens with a literal or a set of characters.
     read: Callable[[Node, str], Iterable[Import]]  # Given the token at which a match starts, and the match.
     first_only: bool = False  # Once for each spelling.
 
@@ -66,7 +66,7 @@ class Mentions(NamedTuple):
 class Imports(NamedTuple):
     resolver: Callable[[Codebase], Resolver]
     statements: Mapping[str, Callable[[Node], Iterable[Import]]] = {}  # The walk collects these kinds.
-    mentions: Mentions | None = None
+    mentions: Sequence[Mentions] = ()
     defines: Callable[[Node], tuple[str, ...]] = lambda root: ()  # Names that other files can use.
 
 

@@ -106,7 +106,7 @@ class Outline:
         found, statements = read_statements(table, self._walk.imports)
         if table.mentions:
             code = _blanked(self._without_comments, [*statements, *self._walk.hidden])
-            found += read_mentions(table.mentions, self.root, code)
+            found += [each for kind in table.mentions for each in read_mentions(kind, self.root, code)]
         return list(map(tuple, found))
 
     def rejected(self) -> tuple[int, bool] | None:

@@ -1,12 +1,15 @@
 import random
 from dataclasses import replace
 
+import pytest
+
 from analyzers.architecture.assessment import Architecture
 from analyzers.architecture.model import Edge, Graph, Module, Policy
 from tests.architecture.graphs import LEVELS, SHOP, mapped
-from tests.support import require
+from tests.support import Project, require
 from tests.tui.driving import running, shop
 from tests.tui.terminal import Terminal
+from ubtui.tui.keys import KEYS
 from ubtui.tui.lines import text_of, width_of
 from ubtui.tui.panes.architecture.drawing import layered
 from ubtui.tui.panes.architecture.explorer import Place
@@ -81,6 +84,22 @@ async def test_a_move_is_tried_saved_and_copied_with_no_code_touched(project):
         await ui.press("P")
         assert "mail 0 violations" in ui.prose()
     assert all((project.root / name).read_text() == text for name, text in SHOP.items())
+
+
+@pytest.mark.parametrize("size", [(140, 40), (12, 4)])
+async def test_every_action_is_safe_on_every_kind_of_row_and_when_it_goes(project, size):
+    first = replace(shop(project), architecture=mapped(project, SHOP).architecture)
+    actions = [id for id in KEYS if id not in ("quit", "palette", "pane", "fix", "theme", "edit", "test")]
+    chance = random.Random(3)
+    async with running(project, first, size) as ui:
+        dashboard = ui.app.dashboard
+        for action in chance.choices([*actions, *["open", "down", "down", "outwards"] * 8], k=300):
+            dashboard.state.prompt = None
+            dashboard.perform("pane", "4")
+            dashboard.perform(action)
+        await ui.show(mapped(Project(project.root / "empty")))
+        await ui.press("4")
+        assert dashboard.state.current.rows == []
 
 
 def test_the_pane_follows_a_saved_import(project):

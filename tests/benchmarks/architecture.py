@@ -109,8 +109,12 @@ def save(root):
     ):
         terminal.start()
         terminal.wait_for("Architecture")
-        terminal.press("p", "4")
-        terminal.wait_for("paused", f"{len(found['edges']):,} imports")
+        terminal.press("4")
+        terminal.wait_for(f"{len(found['edges']):,} imports")
+        terminal.press("p")
+        terminal.wait_for("paused")
+        while terminal.processes()[0].cpu_percent(1) > 5:
+            pass
         for number, other in enumerate(others[:SAVES], 1):
             time.sleep(1)
             content += f"\nimport {other['id']}\n".encode()

@@ -43,5 +43,5 @@ def command(tighten: bool | None, **options: Any) -> int:
 def _summary(gates: list[str], before: Baseline, after: Baseline) -> Iterator[str]:
     for gate in gates:
         was, now = (sum(entry.gate == gate for entry in baseline.entries) for baseline in (before, after))
-        yield f"{gate:11} {count(now, 'finding')}" + f" (was {was})" * bool(before.entries and was != now)
+        yield f"{gate:12} {count(now, 'finding')}" + f" (was {was})" * bool(before.entries and was != now)
     yield f"Wrote {BASELINE_FILE}. Commit it."

@@ -130,7 +130,7 @@ def site_lines(view: View) -> Iterator[str]:
 def _heading(gate: GateResult) -> str:
     status = paint(f"{GATE_WORDS[gate.status]:7}", _GATE_STYLES[gate.status])
     figures = ". ".join(filter(None, (gate_counts(gate), gate.summary)))
-    return f"{paint(f'{gate.name:11}', 'bold')} {status} {printable(figures)}".rstrip()
+    return f"{paint(f'{gate.name:12}', 'bold')} {status} {printable(figures)}".rstrip()
 
 
 def gate_lines(gate: GateResult) -> Iterator[str]:

@@ -61,4 +61,4 @@ class _Resolver(Resolver):
             yield each, self._namespaces.get(package.replace("_", "-") if is_class else each.target)
 
 
-IMPORTS = Imports(_Resolver, mentions=Mentions(_LOADER, _loaded))
+IMPORTS = Imports(_Resolver, mentions=[Mentions(_LOADER, _loaded)])

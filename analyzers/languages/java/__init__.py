@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from analyzers.languages import edits
-from analyzers.languages.java.imports import IMPORTS
+from analyzers.languages.java.imports import IMPORTS, TYPES
 from analyzers.languages.model import (
     TEST_FOLDERS,
     Edit,
@@ -43,9 +43,6 @@ _NUMBERS = kinds(
     " decimal_floating_point_literal hex_floating_point_literal"
 )
 _LITERALS = _NUMBERS | kinds("character_literal true false null_literal")
-_TYPES = kinds(
-    "class_declaration interface_declaration enum_declaration record_declaration annotation_type_declaration"
-)
 _METHODS = kinds("method_declaration constructor_declaration compact_constructor_declaration")
 _TYPE_BODIES = kinds("class_body enum_body_declarations")
 _ZERO_VALUES = {"byte|short|int|long|char|float|double": "0", "boolean": "false", ".+": "null"}
@@ -76,7 +73,7 @@ def _initializer(block: Node, in_function: bool) -> Scope | None:
 
 def _anonymous_class(body: Node, in_function: bool) -> Scope | None:
     parent = body.parent
-    if parent is None or parent.type in _TYPES:
+    if parent is None or parent.type in TYPES:
         return None
     created = field_text(parent, "type").partition("<")[0].rpartition(".")[2]
     return Scope(Role.CONTAINER, field_text(parent, "name") or f"${created}")
@@ -110,7 +107,7 @@ LANGUAGE = Language(
     Naming(lambda path, declared, manifest: declared, _package),
     Structure(
         scopes={
-            **dict.fromkeys(_TYPES, container),
+            **dict.fromkeys(TYPES, container),
             **dict.fromkeys(_METHODS, _method),
             "block": _initializer,
             "class_body": _anonymous_class,

@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from analyzers.languages.linking import Codebase, Import, Imports, Mentions, Resolver, prefixes
+from analyzers.languages.model import kinds
 from analyzers.languages.syntax import child_of_kind, field_text, line_of, text
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-_DECLARERS = ("class", "interface", "enum", "record", "@interface")
-_TYPE_NAME = (
-    rb"(?<![\w.$\x80-\xff])(?:(?:class|interface|enum|record)\s++|(?:[a-z_]\w*+\.)*+)"
-    rb"[A-Z\xc3][\w$\x80-\xff]*+"
+TYPES = kinds(
+    "class_declaration interface_declaration enum_declaration record_declaration annotation_type_declaration"
 )
+_BARE_NAME = rb"[A-Z\xc3](?<![\w.$\x80-\xff].)[\w$\x80-\xff]*+"
+_END_OF_FULL_NAME = rb"\.(?<=[a-z0-9_]\.)[A-Z]\w*+"
 
 
 def _declaration(node: Node) -> list[Import]:
@@ -24,16 +26,22 @@ def _declaration(node: Node) -> list[Import]:
     return [Import(line_of(node), target, name)]
 
 
-def _mention(node: Node, spelling: str) -> list[Import]:
-    """A type that the file declares has a name and no target, and so hides others of that name."""
-    if node.type in _DECLARERS:
-        return [Import(line_of(node), "", spelling.split()[-1])]
-    return [Import(line_of(node), spelling)] if node.type in ("identifier", "type_identifier") else []
+def _own_type(node: Node) -> list[Import]:
+    """It has a name and no target, and so hides others of that name."""
+    return [Import(line_of(node), "", field_text(node, "name"))]
+
+
+def _bare_name(token: Node, spelling: str) -> list[Import]:
+    return [Import(line_of(token), spelling)] if token.type in ("identifier", "type_identifier") else []
+
+
+def _full_name(dot: Node, spelling: str) -> list[Import]:
+    name = text(dot.parent) if dot.type == "." else ""
+    return [Import(line_of(dot), name)] if re.fullmatch(r"[\w.]+", name) else []
 
 
 def _top_level_types(root: Node) -> tuple[str, ...]:
-    types = (child for child in root.named_children if child.type != "module_declaration")
-    return tuple(filter(None, (field_text(child, "name") for child in types)))
+    return tuple(field_text(child, "name") for child in root.named_children if child.type in TYPES)
 
 
 class _Resolver(Resolver):
@@ -69,7 +77,10 @@ def _qualified(package: str, name: str) -> str:
 
 IMPORTS = Imports(
     _Resolver,
-    {"import_declaration": _declaration},
-    Mentions(_TYPE_NAME, _mention, first_only=True),
+    {"import_declaration": _declaration, **dict.fromkeys(TYPES, _own_type)},
+    [
+        Mentions(_BARE_NAME, _bare_name, first_only=True),
+        Mentions(_END_OF_FULL_NAME, _full_name, first_only=True),
+    ],
     _top_level_types,
 )

@@ -12,7 +12,7 @@ from analyzers.languages.syntax import enclosing, field_text, line_of, parts, te
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-_PATH = rb"(?<![\w:])[a-z_]\w*+(?:::\w++)++"
+_PATH = rb"[a-z_](?<![\w:].)\w*+(?:::\w++)++"
 _PATH_STARTS = ("identifier", "type_identifier", "crate", "self", "super", "metavariable")
 _Path = tuple[str, ...]
 
@@ -126,5 +126,5 @@ def _library_name(code: Codebase, package: Manifest) -> str:
 IMPORTS = Imports(
     _Resolver,
     {"use_declaration": _use, "extern_crate_declaration": _extern_crate},
-    Mentions(_PATH, _mention, first_only=True),
+    [Mentions(_PATH, _mention, first_only=True)],
 )

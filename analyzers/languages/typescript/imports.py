@@ -70,5 +70,5 @@ class _Resolver(Resolver):
 
 
 IMPORTS = Imports(
-    _Resolver, dict.fromkeys(("import_statement", "export_statement"), _statement), Mentions(_CALL, _call)
+    _Resolver, dict.fromkeys(("import_statement", "export_statement"), _statement), [Mentions(_CALL, _call)]
 )

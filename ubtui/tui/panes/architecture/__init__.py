@@ -46,7 +46,7 @@ class ArchitecturePane(Pane[Item]):
     def parts(self, view: View) -> Mapping[str, Rows]:
         """Scores change with nearly every view, and the links only with the place."""
         self.explorer.follow(view.architecture)
-        if view.architecture is None or not view.architecture.graph.modules:
+        if view.architecture is None or not self.explorer.architecture.overview.boxes:
             return {}
         place = self.explorer.place
         if self._links is None or self._links[0] is not place:

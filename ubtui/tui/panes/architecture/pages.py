@@ -19,10 +19,17 @@ _CONTEXT = 8
 
 
 def totals(architecture: Architecture) -> Line:
-    violations, cycles = len(architecture.violations), len(architecture.cycles)
-    ranked = [(count(violations, "violation"), "bad bold" if violations else "good")]
-    tangled = [(count(cycles, "cycle"), "warn" if cycles else "good")]
-    return joined([ranked if architecture.policy.levels else [], tangled])
+    """Cycles of modules are the more pressing, so those of components are counted only without any."""
+    cycles = len(architecture.cycles or architecture.overview.cycles)
+    words = count(cycles, "module cycle" if architecture.cycles else "component cycle")
+    return joined([_violations(architecture), [(words, "warn") if cycles else ("no cycles", "good")]])
+
+
+def _violations(architecture: Architecture) -> Line:
+    found = len(architecture.violations)
+    return (
+        [(count(found, "violation"), "bad bold" if found else "good")] if architecture.policy.levels else []
+    )
 
 
 def level_page(explorer: Explorer, box: Box | None, width: int) -> Page:
@@ -108,7 +115,9 @@ def _banner(explorer: Explorer) -> list[Line]:
     if explorer.trial is None:
         return []
     name = [(f" {explorer.trial.origin} ", "warn bold reverse")]
-    return [joined([name, totals(explorer.architecture), _cycles_between(explorer.architecture.overview)])]
+    return [
+        joined([name, _violations(explorer.architecture), _cycles_between(explorer.architecture.overview)])
+    ]
 
 
 def _cycles_between(diagram: Diagram) -> Line:
