@@ -93,7 +93,7 @@ def arch_lines(
     totals = [
         count(len(modules.boxes), "module"),
         count(imports, "import"),
-        count(len(modules.cycles), "cycle"),
+        count(len(modules.cycles), "module cycle"),
     ]
     yield from ["", f"{', '.join(totals + [count(len(violations), 'violation')] * has_levels)}."]
     yield from () if has_levels else _suggestion(shown)
