@@ -17,7 +17,8 @@ _OTHER_SETTINGS = re.compile(
     r"""(^|/)(
         \.gitignore | \.gitattributes | \.coveragerc | \.?pytest\.(ini|toml) | tox\.ini | sitecustomize\.py
       | (jest|vite|vitest|babel|ava|nyc)\.(config|workspace)\.\w+ | \.(mocharc|nycrc|c8rc)[.\w]*
-      | tsconfig[.\w]* | gradle\.properties | tests\.edn | \.pre-commit-config\.yaml | \.gitlab-ci\.yml
+      | tsconfig[.\w]* | gradle\.properties | tests\.edn | [^/]*\.policy\.edn
+      | \.pre-commit-config\.yaml | \.gitlab-ci\.yml
       | \.mcp\.json | opencode\.jsonc? | \.(github|ci|cargo|mvn|claude|codex|cursor|opencode|agents)/.*
     )$""",
     re.VERBOSE,
