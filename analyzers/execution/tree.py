@@ -28,7 +28,8 @@ BYTECODE_FOLDER = "__pycache__"
 _NOISE = (
     ".git .hg .svn .jj .ubtui .metrics .idea .vscode .tox .nox .direnv .gradle .cpcache .clj-kondo .lsp "
     ".mypy_cache .ruff_cache .pytest_cache .hypothesis .benchmarks .nyc_output htmlcov __pycache__ "
-    ".DS_Store .coverage .coverage.* *.sw[a-p] *~ .#* #*# 4913 ubtui-triage.toml* ubtui-baseline.json*"
+    ".DS_Store .coverage .coverage.* *.sw[a-p] *~ .#* #*# 4913 "
+    "ubtui-triage.toml ubtui-baseline.json ubtui-proposals.toml .ubtui-*.tmp"
 )
 is_noise = re.compile("|".join(map(fnmatch.translate, _NOISE.split()))).match
 # Environments and build output announce themselves, whatever they are called.

@@ -11,6 +11,7 @@ import pytest
 
 from tests.python.harness import JUDGE, by_change, measure, statuses
 from tests.support import require
+from ubtui.workspace.request import Request
 
 ADD = "def add(n):\n    return n + 2\n"
 KILLED = {"add: + -> -": "killed"}
@@ -157,13 +158,16 @@ def test_a_poetry_environment_outside_the_project(project):
     assert own_statuses(project) == KILLED
 
 
-@pytest.mark.parametrize("version", ["3.9", "3.10", "3.12", "3.13", "3.14"])
+@pytest.mark.parametrize("version", ["3.9", "3.10", "3.12", "3.13", "3.14", "3.14 coverage"])
 def test_every_supported_interpreter_gives_the_same_results(project, version):
+    version, *packages = version.split()
     require(f"python{version}")
     subprocess.run(
         [UV, "venv", "-q", "--python", shutil.which(f"python{version}"), project.root / ".venv"], check=True
     )
-    subprocess.run([UV, "pip", "install", "-q", "--python", project.root / ".venv", "pytest"], check=True)
+    subprocess.run(
+        [UV, "pip", "install", "-q", "--python", project.root / ".venv", "pytest", *packages], check=True
+    )
     project.write(
         {
             "shop.py": """
@@ -196,3 +200,8 @@ def test_every_supported_interpreter_gives_the_same_results(project, version):
         "Cart.total: + -> -",
     ]
     assert {found["Cart.total: * -> /"].route, found["Cart.total: 0 -> 1"].route} == {"fork"}
+
+    # The second test to run a line must have been credited with it too.
+    project.edit("test_shop.py", "def test_total(): assert shop.Cart().total([9]) == 18 * shop.LIMIT\n", "")
+    view = measure(project, Request(coverage=True), python=None)
+    assert [risk.coverage for risk in view.files["shop.py"].risks] == [100.0, 100.0]

@@ -30,10 +30,13 @@ class LineRecorder:
         self._project = project
         self._places: dict[str, tuple[str, range]] = {}
         coverage = import_coverage()
-        self._coverage = coverage.Coverage(data_file=None, config_file=False, include=f"{project.top}/*")
-        # The `sysmon` core reports a line only for the first test that runs it.
+        # Lent to another release of Python, coverage.py has no C tracer, and its Python one is very slow.
+        self._monitoring = None if _has_c_tracer() else getattr(sys, "monitoring", None)
         chosen = os.environ.get("COVERAGE_CORE")
-        os.environ["COVERAGE_CORE"] = "ctrace" if _has_c_tracer() else "pytrace"
+        os.environ["COVERAGE_CORE"] = (
+            "sysmon" if self._monitoring else "ctrace" if _has_c_tracer() else "pytrace"
+        )
+        self._coverage = coverage.Coverage(data_file=None, config_file=False, include=f"{project.top}/*")
         self.start()
         del os.environ["COVERAGE_CORE"]
         if chosen:
@@ -59,6 +62,8 @@ class LineRecorder:
                 taken[token] = tuple([line - span.start for line in span if line in ran])
         for lines in list(data.values()):
             lines.clear()
+        if self._monitoring:  # It would report a line only for the first test that runs it.
+            self._monitoring.restart_events()
         return taken
 
     def _place(self, token: str) -> tuple[str, range]:
