@@ -1,4 +1,4 @@
-"""Times the switch route beside its peer, cold and with two workers, and then one save in a warm workspace.
+"""Times the switch route beside its peer, cold and with two workers, and then a save as the app meets it.
 
     python -m tests.benchmarks.switch PROJECT... [--tools ubtui plain gremlins] [--save FILE]
 
@@ -78,7 +78,9 @@ def time_save(root, file):
         mutants = workspace.facts[file].mutants("standard")
         ranked = Counter(mutant.function for mutant in mutants if mutant.function).most_common()
         function, count = ranked[len(ranked) // 2]
-        request = Request(mutants=True, judge=True, wanted=lambda m: (m.file, m.function) == (file, function))
+        request = Request(
+            coverage=True, mutants=True, judge=True, wanted=lambda m: (m.file, m.function) == (file, function)
+        )
         workspace.measure(request)
         unit = next(unit for unit in workspace.facts[file].units if unit.key == function)
         insert(root / file, unit.body_lines[0], '_ = "saved"')

@@ -97,6 +97,14 @@ SHAPES = """
         return
     }
 
+    var limits = &struct {
+        low  int
+        sure map[bool]Cents
+    }{
+        low:  1, // killed
+        sure: map[bool]Cents{true: 2, false: 3}, // unviable unviable
+    }
+
     func Never(n int) {
         twice := n * 2 // uncovered
         _ = twice
@@ -121,6 +129,7 @@ CHECKS = """
 
     func TestPrime(t *testing.T) { Cache(); Leave() }
     func TestLeftBehind(t *testing.T) { expect(t, cached == 1 && left == 1 && table[0] == 1 && Free) }
+    func TestLimits(t *testing.T) { expect(t, limits.low == 1) }
     func TestHalf(t *testing.T) { expect(t, Half(3) == 1.5) }
     func TestBoth(t *testing.T) { expect(t, Both(true, true, false) == 5 && Both(false, false, false) == 0) }
     func TestName(t *testing.T) { expect(t, Name(0) == "none!") }
@@ -345,3 +354,31 @@ def test_the_users_arguments_reach_the_test_binary(shop):
     verdicts, problems = mutate(shop, test_args={"go": ("-gcflags=-l",)})
     assert outline(verdicts) == [("killed", "plain")]
     assert "-gcflags" in problems
+
+
+def test_a_later_run_starts_only_the_changed_package_and_trusts_no_failure_of_another(shop, tmp_path):
+    needs_a_server = f"""
+        func TestServer(t *testing.T) {{
+            if _, err := os.Stat(`{tmp_path}/server`); err != nil {{ t.Fail() }}
+            Add(1, 1)
+        }}
+    """
+    (tmp_path / "server").touch()
+    shop.write({"one/add.go": ADD.format("one"), "one/add_test.go": go_test("one", needs_a_server, "os")})
+    shop.write({"two/add.go": ADD.format("two"), "two/add_test.go": checking_add("two")})
+    assert shop.json("mutate", "--operators=classic", "--max-workers=1", "two")["problems"] == []
+    (tmp_path / "server").unlink()
+    shop.edit("two/add.go", "a + b", "b + a")
+    report = shop.json("mutate", "--operators=classic", "--max-workers=1")
+    assert [mutant["status"] for mutant in report["mutants"]] == ["error", "killed"]
+
+
+def test_a_weakened_test_brings_back_only_its_own_packages_mutants(shop):
+    for name in ("one", "two"):
+        shop.write({f"{name}/add.go": ADD.format(name), f"{name}/add_test.go": checking_add(name)})
+    shop.commit()
+    shop.edit("two/add_test.go", "!= 5", "== 6")
+    report = shop.json("mutate", "--changed", "--operators=classic", "--max-workers=1")
+    assert [(mutant["file"], mutant["status"]) for mutant in report["mutants"]] == [
+        ("two/add.go", "survived")
+    ]

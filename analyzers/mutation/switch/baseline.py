@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from analyzers.execution.bench import Bench
 from analyzers.execution.workshop import on_each
-from analyzers.mutation.switch.probe import Trace, give_orders, read_trace
+from analyzers.mutation.route import RouteContext
+from analyzers.mutation.switch.probe import Test, Trace, give_orders, read_trace
 from analyzers.mutation.switch.rig import Program, Rig
 from analyzers.toolchains.base import Outcome, SuiteRun
 
@@ -19,6 +21,7 @@ class Recording(NamedTuple):
     trace: Trace
     blind: bool
     serial: bool = False  # It fails beside a copy of itself.
+    remembered: bool = False  # From an earlier pass.
 
     @property
     def passed(self) -> bool:
@@ -27,27 +30,50 @@ class Recording(NamedTuple):
 
 
 class Baseline:
-    """Kept from save to save, so that only the programs which an edit touches are linked and run again."""
+    """Stored, so that only the programs which an edit touches are linked and run again."""
 
-    def __init__(self, rig: Rig, memory_limit: int) -> None:
+    def __init__(self, rig: Rig, context: RouteContext, name: str) -> None:
         self._rig = rig
-        self._memory_limit = memory_limit
-        self._known: dict[str, Recording] = {}
+        self._memory_limit = context.memory_limit
+        self._cache = context.cache
+        self._shelf = f"recordings {name}"
+        self._rows = context.cache.load(self._shelf)
+        # The benches outlive the cache, which a new release of ubtui empties. Their programs must not.
+        self._edition: str = self._rows.pop("", None) or os.urandom(8).hex()
 
-    def forget(self) -> None:
-        self._known = {}
+    def record(
+        self, benches: Sequence[Bench], programs: Sequence[Program], *, afresh: bool
+    ) -> list[Recording]:
+        """Empty if they cannot be linked."""
+        if not all(on_each(benches, lambda bench: self._link(bench, programs))):
+            return []
+        stale = self._rows.keys() - {program.name for program in programs}
+        self._cache.save(self._shelf, {"": self._edition}, drop=stale)
+        return [self._recorded(benches, program, afresh) for program in programs]
 
-    def record(self, benches: Sequence[Bench], programs: Sequence[Program]) -> list[Recording] | None:
-        """None if they cannot be linked."""
-        self._known = {
-            name: known for name, known in self._known.items() if known.program in programs and known.passed
-        }
-        due = [program for program in programs if program.name not in self._known]
-        if due and not all(on_each(benches, lambda bench: self._rig.link(bench, due))):
-            return None
-        for program in due:
-            self._known[program.name] = self._side_by_side(benches, program)
-        return [self._known[program.name] for program in programs]
+    def _link(self, bench: Bench, programs: Sequence[Program]) -> bool:
+        folder = self._rig.exchange(bench) / "linked"
+        folder.mkdir(exist_ok=True)
+        receipts = {folder / f"{self._edition} {program.stamp}": program for program in programs}
+        for outdated in set(folder.iterdir()) - receipts.keys():
+            outdated.unlink()
+        due = {receipt: program for receipt, program in receipts.items() if not receipt.exists()}
+        if due and not self._rig.link(bench, list(due.values())):
+            return False
+        for receipt in due:
+            receipt.touch()
+        return True
+
+    def _recorded(self, benches: Sequence[Bench], program: Program, afresh: bool) -> Recording:
+        key = (program.stamp, len(benches), self._memory_limit)
+        stored_key, stored = self._rows.get(program.name, ((), ()))
+        if stored_key == key and not afresh:
+            return _thaw(program, stored)
+        recording = self._side_by_side(benches, program)
+        # A failure may be the machine's, so it is tried again.
+        self._rows[program.name] = (key, _freeze(recording)) if recording.passed else ((), ())
+        self._cache.save(self._shelf, {program.name: self._rows[program.name]})
+        return recording
 
     def _side_by_side(self, benches: Sequence[Bench], program: Program) -> Recording:
         """As the mutants will run, which shows tests that collide."""
@@ -82,3 +108,21 @@ def overall(recordings: Sequence[Recording]) -> SuiteRun:
     failed = tuple(name for run in failing for name in run.failed)
     output = "\n".join(run.output for run in failing)
     return SuiteRun(Outcome.FAILED if named else Outcome.ERROR, failed, count, output)
+
+
+def _freeze(recording: Recording) -> tuple[Any, ...]:
+    trace = recording.trace
+    places = {test: place for place, test in enumerate({t for tests in trace.reach.values() for t in tests})}
+    reach = {number: [places[test] for test in tests] for number, tests in trace.reach.items()}
+    facts = (recording.run.count, recording.seconds, recording.blind, recording.serial)
+    return *facts, trace.started, trace.steps, [tuple(test) for test in places], reach
+
+
+def _thaw(program: Program, stored: tuple[Any, ...]) -> Recording:
+    count, seconds, blind, serial, started, steps, listed, places = stored
+    tests = [Test(*test) for test in listed]
+    reach = {number: [tests[place] for place in found] for number, found in places.items()}
+    run = SuiteRun(Outcome.PASSED, count=count)
+    return Recording(
+        program, run, seconds, Trace(started, False, steps, reach), blind, serial, remembered=True
+    )

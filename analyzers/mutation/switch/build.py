@@ -10,7 +10,7 @@ from analyzers.cache import Cache
 from analyzers.execution.bench import Bench
 from analyzers.execution.workshop import on_each
 from analyzers.mutation.route import Job
-from analyzers.mutation.switch.instrument import Instrumented, Plan, Switch, instrument
+from analyzers.mutation.switch.instrument import Instrumented, Plan, Switch, affordable, instrument
 from analyzers.mutation.switch.rig import Diagnostic, Rig
 
 _UNSWITCHABLE = ""
@@ -89,7 +89,7 @@ class Build:
             return known
         job.cancel.check()
         content = bench.files.read(path)
-        return _File(digest, content, self._rig.plan(path, content, job.mutants(path)))
+        return _File(digest, content, affordable(self._rig.plan(path, content, job.mutants(path))))
 
     def _instrumented(self, path: str) -> Instrumented:
         file = self._files[path]

@@ -49,7 +49,7 @@ class Court:
     failing: frozenset[str] = frozenset()
     flaky: dict[str, str] = field(default_factory=dict)
     confirmed: Counter[str] = field(default_factory=Counter)
-    passes_alone: dict[tuple[str, str], bool] = field(default_factory=dict)  # By program stamp and test.
+    passes_unmutated: dict[tuple[str, str], bool] = field(default_factory=dict)  # By program stamp and test.
 
 
 class _Errand(NamedTuple):
@@ -74,11 +74,17 @@ class Inquest:
     def verdict(self) -> Verdict:
         for errand in self._hunt():
             verdict = self._run(errand)
-            if verdict and self._passes_alone(errand) and (verdict := self._confirmed(errand, verdict)):
+            if verdict and self._passes_unmutated(errand) and (verdict := self._confirmed(errand, verdict)):
                 return verdict
+        return self._proof()
+
+    def _proof(self) -> Verdict:
         for recording in sorted(self._recordings, key=lambda recording: (recording.blind, recording.seconds)):
             errand = _Errand(recording)
-            if (verdict := self._run(errand)) and (verdict := self._confirmed(errand, verdict)):
+            verdict = self._run(errand)
+            if verdict and recording.remembered and not self._passes_unmutated(errand):
+                raise Inconclusive  # Something outside the project has changed since it passed.
+            if verdict and (verdict := self._confirmed(errand, verdict)):
                 return verdict
         return Verdict(Status.SURVIVED)
 
@@ -88,14 +94,16 @@ class Inquest:
         errands = []
         for test in likeliest_first(self._court, self._mutant, self._recordings):
             cost = test.seconds + _START_SECONDS
-            if cost <= left and self._court.passes_alone.get((homes[test].program.stamp, test.name), True):
+            if cost <= left and self._court.passes_unmutated.get(
+                (homes[test].program.stamp, test.name), True
+            ):
                 errands.append(_Errand(homes[test], test.name))
                 left -= cost
         return errands
 
-    def _passes_alone(self, errand: _Errand) -> bool:
+    def _passes_unmutated(self, errand: _Errand) -> bool:
         """Out of its usual place, a test may fail for want of what the earlier ones set up."""
-        known, key = self._court.passes_alone, (errand.recording.program.stamp, errand.test or "")
+        known, key = self._court.passes_unmutated, (errand.recording.program.stamp, errand.test or "")
         if key not in known:
             finished = self._execute(errand, _NO_MUTANT)
             known[key] = finished is not None and self._read(errand, finished) is None

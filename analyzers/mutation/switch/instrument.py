@@ -8,12 +8,14 @@ from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterator, Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 from analyzers.mutation.model import Mutant
 
 # Each mutant copies its host, so the build would grow with the square of a long one.
-HOST_LIMIT = 12_000
+COPIED_BYTES_PER_FILE = 500_000
+_WITNESS_DISCOUNT = 10  # It is checked, but no code is made for it.
 _CLOSES, _INSERTS, _OPENS = range(3)
 
 
@@ -66,6 +68,22 @@ class _Piece(NamedTuple):
 def number_of(mutant: Mutant) -> int:
     """What the probe knows it by. Edits elsewhere do not change it, so their builds leave this file alone."""
     return int(mutant.id[:13], 16) + 1
+
+
+def affordable(plan: Plan) -> Plan:
+    """Leaves the mutants with the largest copies to the plain route, if all would make the file too large."""
+    switches = sorted(plan.switches, key=_weight)
+    totals = accumulate(map(_weight, switches))
+    kept = [
+        switch if total <= COPIED_BYTES_PER_FILE else Switch(switch.mutant, marker=switch.marker)
+        for switch, total in zip(switches, totals, strict=True)
+    ]
+    return Plan(kept, plan.fittings)
+
+
+def _weight(switch: Switch) -> float:
+    copies = ((switch.arm, 1), (switch.witness, _WITNESS_DISCOUNT))
+    return sum((copy.end - copy.start) / discount for copy, discount in copies if copy)
 
 
 def instrument(content: bytes, plan: Plan, without: Collection[str] = ()) -> Instrumented:

@@ -18,8 +18,9 @@ from analyzers.toolchains.base import SuiteRun
 class Program(NamedTuple):
     """Tests that share a process, and so may share state. Programs share none."""
 
-    name: str
+    name: str  # The names of its tests begin with this.
     stamp: str  # Changes with anything that it is built from or could read.
+    test_files: frozenset[str]
     blind: bool = False  # It may use the sources where the probe cannot see: in a child's build, or as text.
 
 
@@ -51,7 +52,7 @@ class Rig(ABC):
 
     @abstractmethod
     def link(self, bench: Bench, programs: Sequence[Program]) -> bool:
-        """Make them ready to run, from what was last compiled. False if that fails."""
+        """Make them runnable, now or in a later process, from what was last compiled. False on failure."""
 
     @abstractmethod
     def exchange(self, bench: Bench) -> Path:

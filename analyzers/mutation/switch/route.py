@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from analyzers.cache import digest
 from analyzers.errors import Problem
@@ -31,8 +31,9 @@ class SwitchRoute(Route):
     def __init__(self, suite: Suite, context: RouteContext, rig: Rig) -> None:
         self._context = context
         self._rig = rig
-        self._build = Build(rig, context.cache, f"{suite.name} {context.operators}")
-        self._baseline = Baseline(rig, context.memory_limit)
+        name = f"{suite.name} {context.operators}"
+        self._build = Build(rig, context.cache, name)
+        self._baseline = Baseline(rig, context, name)
         self._fallback = Fallback(suite, context)
         self._court = Court(rig, context)
         self._recordings: Sequence[Recording] = ()
@@ -41,8 +42,6 @@ class SwitchRoute(Route):
     def prepare(self, job: Job) -> Control:
         self.job = job
         self._fallback.take_up(job)
-        if job.afresh:
-            self._baseline.forget()
         benches = self._context.workshop.benches(job.tree, job.cancel)
         self._recordings = self._record(benches)
         run = overall(self._recordings)
@@ -51,6 +50,7 @@ class SwitchRoute(Route):
         if not all(recording.trace.started for recording in self._recordings):
             raise RouteUnsound("The tests do not run the instrumented build.")
         self._court.failing = frozenset(run.failed)
+        self._court.passes_unmutated.clear()
         seconds = sum(recording.seconds for recording in self._recordings)
         if any(recording.serial for recording in self._recordings):
             return Control(run, seconds, problems=(Problem("tests", SERIAL_NOTICE, blocking=False),))
@@ -90,6 +90,16 @@ class SwitchRoute(Route):
         if verdict.killed_by:
             self._court.guesses.note_kill(mutant, self._rig.test_of(verdict.killed_by))
 
+    def depends_on(self, mutant: Mutant, last_killer: str | None, test_files: Collection[str]) -> bool:
+        programs = [recording.program for recording in self._recordings]
+        # Any test could use a helper or read a data file, and a deleted file's tests have left no record.
+        if set(test_files).difference(*(program.test_files for program in programs)):
+            return True
+        changed = {program.name for program in programs if not program.test_files.isdisjoint(test_files)}
+        if not self._build.is_switched(mutant.id) or (last_killer or "").startswith(tuple(changed)):
+            return True
+        return any(recording.program.name in changed for recording in self._concerned(mutant))
+
     @property
     def flaky(self) -> Mapping[str, str]:
         return {**self._court.flaky, **self._fallback.flaky}
@@ -100,7 +110,7 @@ class SwitchRoute(Route):
         if not (survey and survey.programs and self._build.compile(benches, self.job, survey.stamps)):
             return ()
         self._survey = survey
-        return self._baseline.record(benches, survey.programs) or ()
+        return self._baseline.record(benches, survey.programs, afresh=self.job.afresh)
 
     def _second_opinion(self, run: SuiteRun, bench: Bench) -> Control | None:
         """Whose fault is the failure? None if it is the tests' own, and mutants can be judged despite it."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from pathlib import Path
 from typing import Any
 
@@ -21,10 +21,11 @@ Package = dict[str, Any]
 class Packages:
     """A package that is compiled anew for a test is listed again, as `PATH [TESTED.test]`."""
 
-    def __init__(self, listing: str, copy: Path, tree: Tree, setting: str) -> None:
+    def __init__(self, listing: str, copy: Path, tree: Tree, sources: Set[str], setting: str) -> None:
         self._all = {each["ImportPath"]: each for each in _objects(listing) if not each.get("Standard")}
         self._copy = copy
         self._tree = tree
+        self._sources = sources
         self.own = [
             package
             for name, package in self._all.items()
@@ -43,11 +44,20 @@ class Packages:
     def stamp(self, package: Package) -> str:
         made_of = [package, *self._needs(package)]
         paths = {path for each in made_of for path in self.files(each, "GoFiles", "CgoFiles", "EmbedFiles")}
-        return digest(repr((package["ImportPath"], self._shared, self._tree.digest_of_all(paths))).encode())
+        code = (
+            self._tree.digest_of_all(paths),
+            sorted(paths & self._sources),
+        )  # Only sources are instrumented.
+        return digest(repr((package["ImportPath"], self._shared, code)).encode())
 
     def programs(self) -> list[Program]:
         return [
-            Program(package["ImportPath"], self.stamp(binary), self._is_blind(package, binary))
+            Program(
+                package["ImportPath"],
+                self.stamp(binary),
+                frozenset(self.files(package, "TestGoFiles", "XTestGoFiles")),
+                self._is_blind(package, binary),
+            )
             for package in self.own
             if (binary := self._all.get(f"{package['ImportPath']}.test"))
         ]

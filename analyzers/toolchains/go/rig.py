@@ -32,10 +32,10 @@ _CLASHING_FLAG = re.compile(
 _DIAGNOSTIC = re.compile(r"^(?:\S.*\[)?(\S.*?\.go):(\d+)(?::\d+)?\]?: (.*)", re.MULTILINE)
 _SUBTEST = re.compile(r"(\.(?:Test|Fuzz)\w*)/.*")
 _OPENED_SOURCE = re.compile(r"^open (.*\.go)$", re.MULTILINE)
-# Stands in for each test binary, to learn how `go test` would start it with the user's arguments.
+# Stands in for each test binary, to keep it and learn how `go test` would start it with the user's arguments.
 _KEEPER = """\
-kept=$(printf %s "$PWD" | cksum | tr ' ' -)
-mkdir -p {folder}/$kept && cd {folder}/$kept && mv -f "$1" . && printf '%s\\0' "$OLDPWD" "$PATH" "$@" > start
+kept={folder}$PWD
+mkdir -p "$kept" && mv -f "$1" "$kept" && printf '%s\\0' "${{PATH%%:*}}" "$@" > "$kept/.start"
 """
 
 
@@ -43,7 +43,6 @@ class GoRig(Rig):
     def __init__(self, suite: GoSuite) -> None:
         self._suite = suite
         self._written: dict[Path, bytes] = {}
-        self._starts: dict[tuple[int, str], Command] = {}  # By bench and program.
 
     def survey(self, bench: Bench, job: Job) -> Survey | None:
         suite = self._suite
@@ -53,13 +52,11 @@ class GoRig(Rig):
         listed = bench.run(suite.listing(bench, "-test", "-deps", f"-json={FIELDS}", lasting=True))
         if listed.code:
             return None
-        packages = Packages(
-            listed.output, bench.copy, job.tree, repr((suite.environment_key(), suite.arguments, flags))
-        )
+        sources, setting = set(suite.sources), repr((suite.environment_key(), suite.arguments, flags))
+        packages = Packages(listed.output, bench.copy, job.tree, sources, setting)
         if not packages.own:
             return None
         self._take_up(bench, packages)
-        sources = set(suite.sources)
         stamps = {
             path: stamp
             for package, stamp in ((package, packages.stamp(package)) for package in packages.own)
@@ -92,32 +89,25 @@ class GoRig(Rig):
 
     def link(self, bench: Bench, programs: Sequence[Program]) -> bool:
         exchange = self.exchange(bench)
-        for start in exchange.glob("programs/*/start"):
-            start.unlink()
         (exchange / "keep.sh").write_text(_KEEPER.format(folder=shlex.quote(str(exchange / "programs"))))
         flags = [*self._flags(bench), f"-exec=/bin/sh '{exchange}/keep.sh'"]
         command = self._suite.testing(bench, *flags, packages=[each.name for each in programs], lasting=True)
-        if bench.run(command).code:
-            return False
-        for start in exchange.glob("programs/*/start"):
-            folder, path, binary, *arguments = os.fsdecode(start.read_bytes()).split("\0")[:-1]
-            name = self._names[os.path.relpath(folder, bench.copy)]
-            argv = [str(start.with_name(Path(binary).name)), *arguments]
-            self._starts[bench.index, name] = Command(argv, Path(folder), {**command.env, "PATH": path})
-        return all((bench.index, program.name) in self._starts for program in programs)
+        return bench.run(command).code == 0
 
     def exchange(self, bench: Bench) -> Path:
         return bench.scratch / f"go-switch-{digest(self._suite.directory.encode())}"
 
     def command(self, bench: Bench, program: Program, test: str | None, *, stop: bool) -> Command | None:
-        start = self._starts[bench.index, program.name]
-        binary, *arguments = start.argv
+        folder = Path(os.path.normpath(bench.copy / self._folders[program.name]))
+        kept = Path(f"{self.exchange(bench)}/programs{folder}")
+        tools, binary, *arguments = os.fsdecode((kept / ".start").read_bytes()).split("\0")[:-1]
         flags = ["-test.failfast"] if stop else [f"-test.testlogfile={self.exchange(bench)}/opened"]
         if test:
             if any(word.startswith("-test.run") for word in arguments):
                 return None  # A second filter would replace the user's.
             flags.append(f"-test.run=^{test.rpartition('.')[2]}$")
-        return start._replace(argv=[binary, *flags, *arguments])
+        env = {**self._suite.go(bench).env, "PATH": f"{tools}:{os.environ['PATH']}"}
+        return Command([str(kept / Path(binary).name), *flags, *arguments], folder, env)
 
     def read_run(self, bench: Bench, program: Program, finished: Finished) -> SuiteRun:
         last_line = f"\n{'FAIL' if finished.code else 'ok  '}\t{program.name}\n"
@@ -137,7 +127,9 @@ class GoRig(Rig):
         module = packages.own[0]["Module"]
         self._probe_import = f"{module['Path']}/{_PROBE}"
         self._probe_folder = os.path.relpath(f"{module['Dir']}/{_PROBE}", bench.copy)
-        self._names = {os.path.relpath(each["Dir"], bench.copy): each["ImportPath"] for each in packages.own}
+        self._folders = {
+            each["ImportPath"]: os.path.relpath(each["Dir"], bench.copy) for each in packages.own
+        }
         self._tests = {}
         for package in packages.own:
             for path in packages.files(package, "TestGoFiles", "XTestGoFiles"):

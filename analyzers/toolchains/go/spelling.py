@@ -1,10 +1,11 @@
-"""How a switch is written in Go. No form needs a type's name, so none needs generics or a type checker.
+"""How a switch is written in Go. No form needs generics, or a type that the source does not spell out.
 
 condition   (At(7) && bool(a <= b) || !Is(7) && bool(a < b))
 statement   if At(7) { return a - b } else { return a + b }
 block       if Is(7) { n := 1; ... } else { At(7); n := 0; ... }
+literal     func() []int { if At(7) { mutated := []int{1}; return mutated }; return []int{0} }()
 
-The last is for a declaration, whose names must stay in scope.
+A block is for a declaration, whose names must stay in scope. A literal is for a package's variables.
 """
 
 from __future__ import annotations
@@ -18,13 +19,12 @@ from tree_sitter import Node
 
 from analyzers.languages import LANGUAGES
 from analyzers.languages.model import kinds
-from analyzers.languages.syntax import child_of_kind, field_text, kind, parts, text
+from analyzers.languages.syntax import child_of_kind, enclosing, field_text, kind, parts, text
 from analyzers.mutation.model import Mutant
-from analyzers.mutation.switch.instrument import HOST_LIMIT, Copy, Insert, Plan, Switch, number_of
+from analyzers.mutation.switch.instrument import Copy, Insert, Plan, Switch, number_of
 from analyzers.source.grammar import grammar_for
 
 _PROBE = b"ubtuiprobe_"
-_WITNESS_LIMIT = 4 * HOST_LIMIT  # It is only checked, not compiled.
 _DECLARATIONS = kinds("short_var_declaration var_declaration const_declaration type_declaration")
 _FUNCTIONS = kinds("function_declaration method_declaration func_literal")
 _TEST_NAME = re.compile(r"(?!TestMain$)(Test|Example|Fuzz)\w*")
@@ -45,7 +45,7 @@ def plan(path: str, content: bytes, mutants: Sequence[Mutant], probe: str) -> Pl
 def plan_tests(path: str, content: bytes, package: str, probe: str) -> Plan:
     """Each test tells the probe that it has begun."""
     root = _parse(path, content)
-    functions = (node for node in root.children if node.type == "function_declaration")
+    functions = (node for node in root.children if node.type == "function_declaration" and not node.has_error)
     starts = [
         _inside(function, b"%s.Test(%s);" % (_PROBE, _quoted(f"{package}.{field_text(function, 'name')}")))
         for function in functions
@@ -85,19 +85,32 @@ def _switch(root: Node, mutant: Mutant, qualifiers: _Qualifiers) -> Switch:
     site = root.named_descendant_for_byte_range(mutant.start_byte, mutant.end_byte)
     path = list(_upwards(site))
     host = next((node for node in path if _is_statement(node) or _is_condition(node)), None)
-    if host is None:
-        return Switch(mutant)
     number = number_of(mutant)
     at, is_on = b"%s.At(%d)" % (_PROBE, number), b"%s.Is(%d)" % (_PROBE, number)
+    if host is None:
+        return _in_literal(mutant, path, at)
     if _is_condition(host):
-        arm = _copy([host], b"(%s && bool(" % at, b",", b") || !%s && bool(" % is_on)
-        return Switch(mutant, arm, b"))")
+        return Switch(mutant, _copy([host], b"(%s && bool(" % at, b",", b") || !%s && bool(" % is_on), b"))")
     marker = Insert(host.start_byte, at + b"; ")
     if host.type in _DECLARATIONS:
         arm = _branch(parts(host.parent), is_on) if _can_nest(host.parent) else None
         return Switch(mutant, arm, b" }", marker)
     switch = _witnessed(Switch(mutant, _branch([host], at), b" }"), path, qualifiers)
     return switch if switch.arm else Switch(mutant, marker=marker)
+
+
+def _in_literal(mutant: Mutant, path: Sequence[Node], at: bytes) -> Switch:
+    """Outside functions there are no statements, but a composite literal spells out its own type."""
+    literal = next((node for node in path if node.type == "composite_literal"), None)
+    spelled = field_text(literal, "type").encode() if literal else b""
+    if not literal or path[-2].type != "var_declaration" or spelled.startswith(b"[..."):
+        return Switch(mutant)
+    if literal.parent and field_text(literal.parent, "operator") == "&":
+        literal, spelled = literal.parent, b"*" + spelled
+    arm = _copy(
+        [literal], b"func() %s { if %s { mutated :=" % (spelled, at), b"", b"return mutated }; return "
+    )
+    return Switch(mutant, arm, b" }()")
 
 
 def _upwards(node: Node | None) -> Iterator[Node]:
@@ -116,19 +129,16 @@ def _is_condition(node: Node) -> bool:
     if parent is None or node.type in ("for_clause", "range_clause", "block"):
         return False
     if parent.type == "expression_list" and kind(parent.parent) == "expression_case":
-        return not field_text(parent.parent.parent, "value")  # type: ignore[union-attr, arg-type]
+        switch = enclosing(parent, {"expression_switch_statement"})
+        return switch is not None and not field_text(switch, "value")
     return parent.type == "for_statement" or parent.child_by_field_name("condition") == node
 
 
-def _copy(host: Sequence[Node], opening: bytes, ending: bytes, between: bytes) -> Copy | None:
+def _copy(host: Sequence[Node], opening: bytes, ending: bytes, between: bytes) -> Copy:
     """Line directives give the copy, and what follows it, the numbers that the host had."""
     start, end = host[0].start_byte, host[-1].end_byte
     same_line = b"\n/*line :%d:1*/" % (host[0].start_point.row + 1)
-    return (
-        Copy(start, end, opening + same_line, ending + same_line + between)
-        if end - start < HOST_LIMIT
-        else None
-    )
+    return Copy(start, end, opening + same_line, ending + same_line + between)
 
 
 def _branch(statements: Sequence[Node], condition: bytes) -> Copy | None:
@@ -170,8 +180,6 @@ def _witnessed(switch: Switch, path: Sequence[Node], qualifiers: _Qualifiers) ->
     elif qualifiers.may_orphan(mutant):
         return Switch(mutant)
     function = next(node for node in reversed(path) if node.type in _FUNCTIONS)
-    if function.end_byte - function.start_byte > _WITNESS_LIMIT:
-        return Switch(switch.mutant)
     start, heading = function.start_byte, b"var _ = "
     if name := function.child_by_field_name("name"):
         start, heading = name.end_byte, (function.text or b"")[: name.start_byte - function.start_byte] + b"_"
