@@ -236,6 +236,42 @@ def test_a_test_that_fails_without_its_neighbour_earns_no_kill(shop):
     assert (verdict.status, verdict.tests) == ("survived", ("example.com/shop.TestAdd",))
 
 
+def test_a_test_that_would_fail_only_without_its_neighbour_earns_no_kill(shop):
+    source = """
+        package shop
+
+        var prices map[string]int
+        var open bool
+
+        func Load() { prices = map[string]int{} }
+
+        func Open() { open = 2 == 2 }
+
+        func Put(name string) {
+            if prices == nil { prices = map[string]int{} }
+            prices[name] = 5
+        }
+
+        func Enter() { Open() }
+    """
+    tests = """
+        func TestFirst(t *testing.T) { Load(); Open(); time.Sleep(200 * time.Millisecond) }
+        func TestPut(t *testing.T) { Put("tea") }
+        func TestEnter(t *testing.T) { if Enter(); !open { t.Fail() } }
+    """
+    verdicts, _ = mutate(
+        shop.write({"a.go": source, "a_test.go": go_test("shop", tests, "time")}), operators="standard"
+    )
+    assert [verdict.status for verdict in verdicts] == ["killed", "survived", "survived"]
+
+
+def test_a_loop_left_spinning_is_no_timeout_while_the_tests_pass(shop):
+    source = "package shop\n\nfunc Poll(done *bool) {\n\tfor !*done {\n\t}\n}\n"
+    tests = "func TestPoll(t *testing.T) { done := true; go Poll(&done); time.Sleep(time.Second) }"
+    shop.write({"a.go": source, "a_test.go": go_test("shop", tests, "time")})
+    assert outline(mutate(shop)[0]) == [("survived", "switch")]
+
+
 def test_a_likely_killer_runs_before_the_slow_tests(shop, tmp_path):
     log = tmp_path / "slow runs"
     slow = f"""

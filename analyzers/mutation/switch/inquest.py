@@ -28,11 +28,14 @@ from analyzers.toolchains.base import Outcome
 
 STEP_FACTOR = 100
 STEP_FLOOR = 10_000
+# Steps alone would condemn a loop that is only longer, or one that spins in the background while tests pass.
+_LOOP_TIME_FACTOR = 3
+_LOOP_FLOOR_SECONDS = 0.5
 _START_SECONDS = 0.01
 _HUNT_SHARE = 0.5  # Of the time that the proof would take.
 _CONFIRMATIONS = 2
 _PATIENCE = 4
-_NO_MUTANT = 1 << 60
+_RECORD, _NO_MUTANT = 0, 1 << 60
 
 
 class Inconclusive(Exception):
@@ -49,12 +52,21 @@ class Court:
     failing: frozenset[str] = frozenset()
     flaky: dict[str, str] = field(default_factory=dict)
     confirmed: Counter[str] = field(default_factory=Counter)
-    passes_unmutated: dict[tuple[str, str], bool] = field(default_factory=dict)  # By program stamp and test.
+    trusted: dict[tuple[str, str | None], bool] = field(default_factory=dict)  # By program and test.
+
+    @property
+    def stops_at_failure(self) -> bool:
+        """A test that fails anyway would end the run before a real killer had its turn."""
+        return not (self.failing or self.flaky)
 
 
 class _Errand(NamedTuple):
     recording: Recording
     test: str | None = None  # None for the whole program.
+
+    @property
+    def key(self) -> tuple[str, str | None]:
+        return self.recording.program.name, self.test
 
 
 def likeliest_first(court: Court, mutant: Mutant, recordings: Sequence[Recording]) -> list[Test]:
@@ -74,7 +86,7 @@ class Inquest:
     def verdict(self) -> Verdict:
         for errand in self._hunt():
             verdict = self._run(errand)
-            if verdict and self._passes_unmutated(errand) and (verdict := self._confirmed(errand, verdict)):
+            if verdict and self._is_trusted(errand) and (verdict := self._confirmed(errand, verdict)):
                 return verdict
         return self._proof()
 
@@ -82,32 +94,39 @@ class Inquest:
         for recording in sorted(self._recordings, key=lambda recording: (recording.blind, recording.seconds)):
             errand = _Errand(recording)
             verdict = self._run(errand)
-            if verdict and recording.remembered and not self._passes_unmutated(errand):
+            if verdict and recording.remembered and not self._is_trusted(errand):
                 raise Inconclusive  # Something outside the project has changed since it passed.
             if verdict and (verdict := self._confirmed(errand, verdict)):
                 return verdict
         return Verdict(Status.SURVIVED)
 
     def _hunt(self) -> list[_Errand]:
+        if self._mutant.operator == "call":
+            return []  # In the whole suite, an earlier test may have done the work of the missing call.
         homes = {test: each for each in self._recordings for test in each.trace.reach.get(self._number, ())}
         left = _HUNT_SHARE * sum(recording.seconds for recording in self._recordings)
         errands = []
         for test in likeliest_first(self._court, self._mutant, self._recordings):
-            cost = test.seconds + _START_SECONDS
-            if cost <= left and self._court.passes_unmutated.get(
-                (homes[test].program.stamp, test.name), True
-            ):
-                errands.append(_Errand(homes[test], test.name))
+            cost, errand = test.seconds + _START_SECONDS, _Errand(homes[test], test.name)
+            if cost <= left and self._court.trusted.get(errand.key, True):
+                errands.append(errand)
                 left -= cost
         return errands
 
-    def _passes_unmutated(self, errand: _Errand) -> bool:
-        """Out of its usual place, a test may fail for want of what the earlier ones set up."""
-        known, key = self._court.passes_unmutated, (errand.recording.program.stamp, errand.test or "")
-        if key not in known:
-            finished = self._execute(errand, _NO_MUTANT)
-            known[key] = finished is not None and self._read(errand, finished) is None
-        return known[key]
+    def _is_trusted(self, errand: _Errand) -> bool:
+        """Whether it passes unmutated. A test must also take the same path alone as it does among the others.
+
+        One that does not is fed by them, through a cache or a lazy initialiser, and alone it proves nothing.
+        """
+        trusted = self._court.trusted
+        if errand.key not in trusted:
+            finished = self._execute(errand, _RECORD)
+            passes = finished is not None and self._read(errand, finished) is None
+            alone = read_trace(self._court.rig.exchange(self._bench), 0)
+            trusted[errand.key] = passes and alone.path(errand.test) == errand.recording.trace.path(
+                errand.test
+            )
+        return trusted[errand.key]
 
     def _confirmed(self, errand: _Errand, verdict: Verdict) -> Verdict | None:
         """A test's first kills are repeated. If one does not repeat, the test is flaky."""
@@ -123,7 +142,10 @@ class Inquest:
 
     def _run(self, errand: _Errand) -> Verdict | None:
         """None if nothing notices the mutant."""
+        stopped = self._court.stops_at_failure
         finished = self._execute(errand, self._number)
+        if stopped != self._court.stops_at_failure:  # Another bench has just found a flaky test.
+            finished = self._execute(errand, self._number)
         if finished and finished.timed_out and self._is_slowed(errand):
             finished = self._execute(errand, self._number, _PATIENCE)
         return finished and self._read(errand, finished)
@@ -136,13 +158,12 @@ class Inquest:
 
     def _execute(self, errand: _Errand, number: int, patience: float = 1) -> Finished | None:
         court, bench, recording = self._court, self._bench, errand.recording
-        # A test that fails anyway would end the run before a real killer had its turn.
-        command = court.rig.command(
-            bench, recording.program, errand.test, stop=not (court.failing or court.flaky)
-        )
+        command = court.rig.command(bench, recording.program, errand.test, stop=court.stops_at_failure)
         if command is None:
             return None
-        give_orders(court.rig.exchange(bench), number, STEP_FACTOR * recording.trace.steps + STEP_FLOOR)
+        steps = STEP_FACTOR * recording.trace.steps + STEP_FLOOR
+        seconds = _LOOP_TIME_FACTOR * recording.seconds + _LOOP_FLOOR_SECONDS
+        give_orders(court.rig.exchange(bench), number, steps, seconds)
         timeout = patience * court.context.time_limit(recording.seconds)
         content = self._content if number == self._number else bench.files.read(self._mutant.file)
         try:

@@ -6,11 +6,13 @@ The copy is the very text that the plain route builds, so it has the same types 
 
 from __future__ import annotations
 
+import os
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterator, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
+from analyzers.cache import digest
 from analyzers.mutation.model import Mutant
 
 # Each mutant copies its host, so the build would grow with the square of a long one.
@@ -46,7 +48,7 @@ class Switch(NamedTuple):
 
 class Plan(NamedTuple):
     switches: Sequence[Switch]
-    # In source order. They stay whichever mutants do, and are in the arms too: imports, step counters.
+    # In source order. They stay whichever mutants do, and are in the arms too: imports, counters.
     fittings: Sequence[Insert]
 
 
@@ -68,6 +70,11 @@ class _Piece(NamedTuple):
 def number_of(mutant: Mutant) -> int:
     """What the probe knows it by. Edits elsewhere do not change it, so their builds leave this file alone."""
     return int(mutant.id[:13], 16) + 1
+
+
+def landmark(path: str, offset: int) -> int:
+    """A number that is no mutant's, for a place that shows which way a test went."""
+    return 1 << 56 | int(digest(os.fsencode(path))[:8], 16) << 24 | offset
 
 
 def affordable(plan: Plan) -> Plan:

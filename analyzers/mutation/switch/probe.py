@@ -1,6 +1,6 @@
 """Talks to the probe through two files, which child processes find whatever their environment.
 
-orders   `MUTANT BUDGET`: the number to turn on and the loop steps to allow. `0 0` asks for a recording.
+orders   `MUTANT STEPS NANOSECONDS`: the number to turn on, or 0 to record. A run past both limits ends.
 trace    one event a line: `start`, `test NAME NANOSECONDS`, `site NUMBER`, `steps AT_MOST`, `overrun`
 """
 
@@ -27,12 +27,16 @@ class Trace(NamedTuple):
     # guess and no more: an initialiser or a cache passes a mutant's effect on to tests that never reach it.
     reach: Mapping[int, Sequence[Test]]
 
+    def path(self, test: str | None) -> set[int]:
+        """The sites and landmarks that this test passed."""
+        return {number for number, tests in self.reach.items() if any(each.name == test for each in tests)}
 
-def give_orders(exchange: Path, number: int = 0, budget: int = 0) -> None:
+
+def give_orders(exchange: Path, number: int = 0, steps: int = 0, seconds: float = 0) -> None:
     (exchange / "trace").unlink(missing_ok=True)
     # Of one width and written in place: truncating makes some file systems flush to disk.
     with open(os.open(exchange / "orders", os.O_WRONLY | os.O_CREAT, 0o644), "w") as orders:
-        orders.write(f"{number:20} {budget:20}")
+        orders.write(f"{number:20} {steps:20} {round(seconds * 1e9):20}")
 
 
 def read_trace(exchange: Path, seconds: float) -> Trace:

@@ -50,7 +50,7 @@ class SwitchRoute(Route):
         if not all(recording.trace.started for recording in self._recordings):
             raise RouteUnsound("The tests do not run the instrumented build.")
         self._court.failing = frozenset(run.failed)
-        self._court.passes_unmutated.clear()
+        self._court.trusted.clear()
         seconds = sum(recording.seconds for recording in self._recordings)
         if any(recording.serial for recording in self._recordings):
             return Control(run, seconds, problems=(Problem("tests", SERIAL_NOTICE, blocking=False),))

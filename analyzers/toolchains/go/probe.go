@@ -12,37 +12,34 @@ import (
 	"time"
 )
 
-const (
-	slots = 1 << 13
-	// A loop over its budget gets this long to end. One that is only longer than before, and quick, will.
-	grace = 500 * time.Millisecond
-)
+const slots = 1 << 13
 
 var (
-	active, budget = readOrders()
-	steps, limit   uint64
-	recent         [slots]uint64 // Spares most visits to a site the lock around noted.
-	noted          = map[uint64]bool{}
-	lock           sync.Mutex
-	started        = time.Now()
-	overBudget     time.Duration // Since started.
+	active, limit, patience = readOrders()
+
+	steps   uint64
+	recent  [slots]uint64 // Spares most visits to a site the lock around noted.
+	noted   = map[uint64]bool{}
+	lock    sync.Mutex
+	started = time.Now()
 )
 
 func init() {
-	if limit = budget; active == 0 {
+	if active == 0 {
 		note("start")
 	}
 }
 
-func readOrders() (uint64, uint64) {
+func readOrders() (uint64, uint64, time.Duration) {
 	orders, err := os.ReadFile(exchange + "/orders")
 	if err != nil {
 		panic(err)
 	}
-	words := strings.Fields(string(orders))
-	mutant, _ := strconv.ParseUint(words[0], 10, 64)
-	allowed, _ := strconv.ParseUint(words[1], 10, 64)
-	return mutant, allowed
+	var numbers [3]uint64
+	for place, word := range strings.Fields(string(orders)) {
+		numbers[place], _ = strconv.ParseUint(word, 10, 64)
+	}
+	return numbers[0], numbers[1], time.Duration(numbers[2])
 }
 
 func note(event string) {
@@ -59,7 +56,7 @@ func note(event string) {
 // Is reports whether the mutant is the one that is turned on.
 func Is(mutant uint64) bool { return mutant == active }
 
-// At is Is, at the mutant's own site.
+// At is Is, at the mutant's own site, or at a landmark.
 func At(mutant uint64) bool {
 	if active == 0 {
 		reach(mutant)
@@ -113,9 +110,7 @@ func passLimit() {
 		return
 	}
 	limit = steps + 1024
-	if now := time.Since(started); overBudget == 0 {
-		overBudget = now
-	} else if now > overBudget+grace {
+	if time.Since(started) > patience {
 		note("overrun")
 		os.Exit(3)
 	}

@@ -21,7 +21,7 @@ from analyzers.languages import LANGUAGES
 from analyzers.languages.model import kinds
 from analyzers.languages.syntax import child_of_kind, enclosing, field_text, kind, parts, text
 from analyzers.mutation.model import Mutant
-from analyzers.mutation.switch.instrument import Copy, Insert, Plan, Switch, number_of
+from analyzers.mutation.switch.instrument import Copy, Insert, Plan, Switch, landmark, number_of
 from analyzers.source.grammar import grammar_for
 
 _PROBE = b"ubtuiprobe_"
@@ -36,10 +36,10 @@ def plan(path: str, content: bytes, mutants: Sequence[Mutant], probe: str) -> Pl
     root = _parse(path, content)
     if root.has_error or _OWN_LINE_NUMBERS.search(content):
         return Plan((), ())
-    loops = (_inside(loop, b"%s.Step();" % _PROBE) for loop in _all(root, "for_statement"))
+    blocks = (_inside(block, _on_entering(path, block)) for block in _all(root, "block"))
     qualifiers = _Qualifiers(root)
     switches = [_switch(root, mutant, qualifiers) for mutant in mutants]
-    return Plan(switches, sorted([*_import(root, probe), *loops]))
+    return Plan(switches, sorted([*_import(root, probe), *blocks]))
 
 
 def plan_tests(path: str, content: bytes, package: str, probe: str) -> Plan:
@@ -47,7 +47,10 @@ def plan_tests(path: str, content: bytes, package: str, probe: str) -> Plan:
     root = _parse(path, content)
     functions = (node for node in root.children if node.type == "function_declaration" and not node.has_error)
     starts = [
-        _inside(function, b"%s.Test(%s);" % (_PROBE, _quoted(f"{package}.{field_text(function, 'name')}")))
+        _inside(
+            function.children[-1],
+            b"%s.Test(%s);" % (_PROBE, _quoted(f"{package}.{field_text(function, 'name')}")),
+        )
         for function in functions
         if _TEST_NAME.fullmatch(field_text(function, "name")) and child_of_kind(function, "block")
     ]
@@ -68,8 +71,14 @@ def _import(root: Node, probe: str) -> Iterator[Insert]:
         yield Insert(root.end_byte, b"\nvar _ = %s.Is\n" % _PROBE)
 
 
-def _inside(owner: Node, statement: bytes) -> Insert:
-    return Insert(owner.children[-1].start_byte + 1, statement)
+def _inside(block: Node, statement: bytes) -> Insert:
+    return Insert(block.start_byte + 1, statement)
+
+
+def _on_entering(path: str, block: Node) -> bytes:
+    if kind(block.parent) == "for_statement":
+        return b"%s.Step();" % _PROBE
+    return b"%s.At(%d);" % (_PROBE, landmark(path, block.start_byte))
 
 
 def _all(root: Node, wanted: str) -> Iterator[Node]:
