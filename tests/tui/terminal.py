@@ -17,6 +17,7 @@ class Terminal:
         self.socket = f"ubtui-{uuid.uuid4().hex[:8]}"
         inherited = {name: value for name, value in os.environ.items() if name not in ("TMUX", "NO_COLOR")}
         own = {"LC_ALL": "C.UTF-8", "COLORTERM": "truecolor", "PS1": "$ ", "VIRTUAL_ENV": sys.prefix}
+        own |= {"COLUMNS": "33", "LINES": "9"}  # Stale, as they are when a shell exports them.
         self._env = {**inherited, **own, **(env or {})}
         self.tmux("new-session", "-d", "-x", size[0], "-y", size[1], "-c", folder, "exec sh")
         self.tmux("set", "status", "off", ";", "set", "set-clipboard", "on")

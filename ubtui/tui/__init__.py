@@ -18,6 +18,9 @@ def run_app(
 ) -> int:
     """With `results`, shows those for triage instead of measuring."""
     _tune_for_quick_keys()
+    # Inherited from the shell that started tmux, these would override the size of the pane.
+    for name in ("COLUMNS", "LINES"):
+        os.environ.pop(name, None)
     from ubtui.tui.app import Ubtui
     from ubtui.tui.engine import Engine, LiveEngine
     from ubtui.tui.session import Session

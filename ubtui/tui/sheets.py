@@ -73,7 +73,8 @@ def why_unmeasured(session: Session, path: str | None = None) -> str:
 
 
 def suite_in_words(suite: SuiteStatus) -> Line:
-    count = "" if suite.count is None else f" {figures.count(suite.count, 'test')}"
+    out_of = f"{len(suite.failed)} of " if suite.failed else ""
+    count = "" if suite.count is None else f" {out_of}{figures.count(suite.count, 'test')}"
     seconds = "" if suite.seconds is None else f" in {suite.seconds:.1f}s"
     return [(suite.state, _SUITE_ROLES.get(suite.state, "warn")), (count + seconds, "muted")]
 

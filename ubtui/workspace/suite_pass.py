@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from typing import TYPE_CHECKING
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from ubtui.workspace.workspace import Workspace
 
 _SHOWN_OUTPUT = 20_000
+_NOTICEABLE_SECONDS = 0.2
 
 
 class SuitePass:
@@ -106,8 +108,11 @@ class SuitePass:
         if wanted and self._changed_tests and campaign.is_prepared:
             wanted = self._is_wanted_or_touched
         self.mutants = []
-        for facts in self._files.values():
+        started = time.monotonic()
+        for done, facts in enumerate(self._files.values()):
             campaign.job.cancel.check()
+            if time.monotonic() - started > _NOTICEABLE_SECONDS:
+                self._board.set(progress=Progress("finding mutants", done, len(self._files)))
             self.mutants += self._workspace.list_mutants(facts, wanted)
             self._board.publish()
         self._workspace.show_source_problems()
