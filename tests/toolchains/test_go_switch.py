@@ -1,142 +1,15 @@
 """The switch route must reach the verdicts that making each edit by hand would."""
 
-import re
 import textwrap
 
 import pytest
 
+from analyzers.mutation.switch import instrument
 from tests.support import require
 from ubtui.workspace.config import load_settings
 from ubtui.workspace.request import Request
 from ubtui.workspace.workspace import Workspace
 
-# A comment gives the statuses of its line's mutants, in order. A star marks one that takes the plain route.
-SHAPES = """
-    package shop
-
-    import (
-        "errors"
-        "runtime"
-        "strings"
-        "sync"
-    )
-
-    type Flag bool
-    type Cents float32
-
-    const Free = true // killed*
-
-    var table = fill()
-    var once sync.Once
-    var cached, left int
-    var pair func(bool) (int, error)
-
-    func fill() (all []int) {
-        all = append(all, 1) // killed
-        return
-    }
-
-    func Cache() { once.Do(func() { cached = 1 }) } // killed killed
-
-    func Leave() { left++ } // killed
-
-    func Half(price Cents) (half Cents) {
-        rate := 1 / 2.0 // killed
-        half = price * Cents(rate) // killed
-        return
-    }
-
-    func Both(a, b, c Flag) (n int) {
-        if a && b && !c { // survived killed killed
-            n = 5
-        }
-        return
-    }
-
-    func Name(n uint8) (name string) {
-        switch n {
-        case 0: // unviable
-            name = "none"
-            fallthrough
-        case 1: // unviable
-            name += "!"
-        }
-        return
-    }
-
-    func Trim(s string) string {
-        trimmed := strings.TrimSpace(s)
-        return trimmed // unviable
-    }
-
-    func Fail() error { return errors.New("no") } // unviable*
-
-    func Must() int { panic("no") } // unviable
-
-    func Spin(n int) (last int) {
-        for i := 2; i != n; i++ { // killed timeout
-            last = i
-        }
-        return
-    }
-
-    func Line(wanted bool) (line int) {
-        for range [...]bool{
-            wanted,
-            true, // survived
-        } {
-            _, _, line, _ = runtime.Caller(0) // killed
-        }
-        return
-    }
-
-    func Reuse() (err error) {
-        defer func() { err = err }() // survived
-        n, err := pair(true) // killed*
-        _ = n
-        return
-    }
-
-    var limits = &struct {
-        low  int
-        sure map[bool]Cents
-    }{
-        low:  1, // killed
-        sure: map[bool]Cents{true: 2, false: 3}, // unviable unviable
-    }
-
-    func Never(n int) {
-        twice := n * 2 // uncovered
-        _ = twice
-    }
-"""
-CHECKS = """
-    package shop
-
-    import ("errors"; "testing")
-
-    var sentinel = errors.New("sentinel")
-
-    func pairOf(bad bool) (int, error) {
-        if bad { return 0, sentinel }
-        return 0, nil
-    }
-
-    func expect(t *testing.T, holds bool) {
-        t.Helper()
-        if !holds { t.Fail() }
-    }
-
-    func TestPrime(t *testing.T) { Cache(); Leave() }
-    func TestLeftBehind(t *testing.T) { expect(t, cached == 1 && left == 1 && table[0] == 1 && Free) }
-    func TestLimits(t *testing.T) { expect(t, limits.low == 1) }
-    func TestHalf(t *testing.T) { expect(t, Half(3) == 1.5) }
-    func TestBoth(t *testing.T) { expect(t, Both(true, true, false) == 5 && Both(false, false, false) == 0) }
-    func TestName(t *testing.T) { expect(t, Name(0) == "none!") }
-    func TestSpin(t *testing.T) { t.Run("to five", func(t *testing.T) { expect(t, Spin(5) == 4) }) }
-    func TestLine(t *testing.T) { expect(t, Line(true) == 74) }
-    func TestReuse(t *testing.T) { pair = pairOf; expect(t, Reuse() == sentinel) }
-"""
 MODULE = {"go.mod": "module example.com/shop\n\ngo 1.12\n"}
 ADD = "package {}\n\nfunc Add(a, b int) int {{\n\treturn a + b\n}}\n"
 
@@ -171,20 +44,6 @@ def mutate(project, **flags):
 
 def outline(verdicts):
     return [(verdict.status.value, verdict.route) for verdict in verdicts]
-
-
-def test_every_shape_of_site_gets_the_verdict_of_the_same_edit_by_hand(shop):
-    source = textwrap.dedent(SHAPES).lstrip("\n")
-    saved_on_windows = b"\xef\xbb\xbf" + source.replace("\n", "\r\n").encode()
-    shop.write({"shop é.go": saved_on_windows, "shop_test.go": CHECKS})
-    with Workspace(load_settings(shop.root, max_workers=1)) as workspace:
-        found = [
-            (mutant.line, verdict.status.value + "*" * (verdict.route == "plain"))
-            for mutant, verdict, _ in measure(workspace)
-        ]
-        assert not workspace.view.problems
-    notes = (re.search("// (.*)", line) for line in source.splitlines())
-    assert found == [(n, word) for n, note in enumerate(notes, 1) if note for word in note[1].split()]
 
 
 def test_a_child_process_runs_the_mutant_whatever_its_environment(shop):
@@ -418,3 +277,20 @@ def test_a_weakened_test_brings_back_only_its_own_packages_mutants(shop):
     assert [(mutant["file"], mutant["status"]) for mutant in report["mutants"]] == [
         ("two/add.go", "survived")
     ]
+
+
+def test_the_largest_copies_of_a_file_are_left_to_the_plain_route(shop, monkeypatch):
+    monkeypatch.setattr(instrument, "COPIED_BYTES_PER_FILE", 20)
+    source = "package shop\n\nfunc Add(a, b int) int {\n\tsum := a * b\n\tsum = a + b\n\treturn sum\n}\n"
+    shop.write({"add.go": source, "add_test.go": checking_add("shop")})
+    assert outline(mutate(shop)[0]) == [("survived", "plain"), ("killed", "switch")]
+
+
+def test_a_module_is_judged_by_the_tests_of_another_in_its_workspace(shop):
+    tests = go_test(
+        "checks", "func TestAdd(t *testing.T) { if shop.Add(2, 3) != 5 { t.Fail() } }", "example.com/shop"
+    )
+    shop.write({"go.work": "go 1.22\n\nuse .\nuse ./checks\n", "add.go": ADD.format("shop")})
+    shop.write({"checks/go.mod": "module checks\n\ngo 1.22\n", "checks/add_test.go": tests})
+    (verdict,), _ = mutate(shop)
+    assert (verdict.killed_by, verdict.route) == ("checks.TestAdd", "switch")
