@@ -14,7 +14,8 @@ from analyzers.toolchains.base import SuiteRun
 from analyzers.toolchains.python.crew import Crew, failures_of, is_clean
 from analyzers.toolchains.python.diagnosis import Diagnosis
 from analyzers.toolchains.python.ledger import Ledger
-from analyzers.toolchains.python.observations import SHARES, UNSEEN, Load, Record
+from analyzers.toolchains.python.observations import Load, Record
+from analyzers.toolchains.python.probe.ubtui_probe.wire import SHARES, UNSEEN
 from analyzers.toolchains.python.vetting import Vetting
 from analyzers.toolchains.python.worker import Message
 

@@ -10,7 +10,8 @@ from analyzers.execution.bench import Bench
 from analyzers.mutation.route import Job, RouteContext, RouteUnsound
 from analyzers.toolchains.python.inputs import configuration_digest
 from analyzers.toolchains.python.manifest import Manifest
-from analyzers.toolchains.python.observations import SHARES, Record
+from analyzers.toolchains.python.observations import Record
+from analyzers.toolchains.python.probe.ubtui_probe.wire import SHARES
 from analyzers.toolchains.python.suite import PythonSuite
 from analyzers.toolchains.python.worker import Limits, Message, Worker
 

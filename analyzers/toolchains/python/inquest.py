@@ -19,7 +19,8 @@ from analyzers.toolchains.python.attempt import Attempt
 from analyzers.toolchains.python.crew import Crew
 from analyzers.toolchains.python.inputs import SUITE
 from analyzers.toolchains.python.lineup import Lineup
-from analyzers.toolchains.python.observations import CHANCY, Observations, Reach, Record
+from analyzers.toolchains.python.observations import Observations, Reach, Record
+from analyzers.toolchains.python.probe.ubtui_probe.wire import CHANCY
 from analyzers.toolchains.python.vetting import Trust, Vetting
 from analyzers.toolchains.python.worker import Limits, Message
 

@@ -9,14 +9,14 @@ from typing import Any
 from analyzers.cache import Cache
 from analyzers.execution.tree import Tree
 from analyzers.toolchains.python.inputs import DATA, EVERYTHING, Inputs
-from analyzers.toolchains.python.observations import CHANCY, UNSEEN, WIDE, Load, Record
+from analyzers.toolchains.python.observations import Load, Record
 from analyzers.toolchains.python.probe.ubtui_probe.outline import (
     RegionOutline,
     code_path,
     code_token,
     unmarked_files,
 )
-from analyzers.toolchains.python.probe.ubtui_probe.wire import ENTERED
+from analyzers.toolchains.python.probe.ubtui_probe.wire import CHANCY, ENTERED, SPAWNS, UNSEEN, WIDE
 from analyzers.toolchains.python.worker import Message
 
 
@@ -71,7 +71,7 @@ class Ledger:
         # Reading a function's signature uses only its module's skeleton.
         ran = [token for token, slots in report["hits"].items() if slots[ENTERED] or token.endswith("::")]
         tokens = {*ran, *report["reads"], *unmarked_files(report["hits"])}
-        if report["native"] or "spawns" in report["traits"]:
+        if report["native"] or SPAWNS in report["traits"]:
             tokens.add(DATA)
         tokens -= {code_token(file, "") for file in private}
         present = sorted(token for token in tokens if self.inputs[token])
@@ -100,7 +100,7 @@ class Ledger:
         if report["skipped"] or not self._ran_own_code(name, hits):
             tokens.add(f"file:{file}")  # A doctest, say, or a test whose decorator decided not to run it.
         tokens.add(code_token(file, ""))
-        if load.native or "spawns" in traits:
+        if load.native or SPAWNS in traits:
             tokens.add(DATA)
         if UNSEEN in traits:
             tokens.add(EVERYTHING)

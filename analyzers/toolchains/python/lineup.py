@@ -8,7 +8,8 @@ from functools import cached_property
 
 from analyzers.mutation.guesses import Guesses
 from analyzers.mutation.model import Mutant
-from analyzers.toolchains.python.observations import WIDE, Observations, Record
+from analyzers.toolchains.python.observations import Observations, Record
+from analyzers.toolchains.python.probe.ubtui_probe.wire import WIDE
 from analyzers.toolchains.python.vetting import Trust, Vetting
 
 _HUNT_SECONDS = 0.04

@@ -11,13 +11,7 @@ from typing import Any, NamedTuple
 from analyzers.cache import digest
 from analyzers.mutation.model import Mutant
 from analyzers.toolchains.python.probe.ubtui_probe.outline import SiteOutline, code_token
-from analyzers.toolchains.python.probe.ubtui_probe.wire import ENTERED, INSPECTED
-
-# Traits of a test. The probe reports the first three.
-SHARES = "shares"
-CHANCY = "chancy"
-UNSEEN = "unseen child"  # Some of the code that it runs leaves no marks, so it may reach anything.
-WIDE = "wide"  # Runs under a fixture that other tests share.
+from analyzers.toolchains.python.probe.ubtui_probe.wire import ENTERED, INSPECTED, UNSEEN
 
 # For a module that no test loads, or that could not be marked.
 _ANYWHERE_IN_MODULE = SiteOutline("", ENTERED, (ENTERED,), None, None, (), None)

@@ -21,8 +21,9 @@ from analyzers.toolchains.python.inputs import SUITE
 from analyzers.toolchains.python.inquest import Court, Inquest
 from analyzers.toolchains.python.ledger import Ledger, Shelf
 from analyzers.toolchains.python.line_coverage import line_coverage, statements_of
-from analyzers.toolchains.python.observations import UNSEEN, Load, Observations, Reach
+from analyzers.toolchains.python.observations import Load, Observations, Reach
 from analyzers.toolchains.python.probe.ubtui_probe.outline import code_path
+from analyzers.toolchains.python.probe.ubtui_probe.wire import UNSEEN
 from analyzers.toolchains.python.suite import PythonSuite
 from analyzers.toolchains.python.vetting import Vetting
 from analyzers.toolchains.python.worker import Limits

@@ -8,7 +8,8 @@ from enum import IntEnum
 from analyzers.execution.bench import Bench
 from analyzers.toolchains.python.crew import Crew, failures_of, is_clean
 from analyzers.toolchains.python.ledger import Ledger, Shelf
-from analyzers.toolchains.python.observations import CHANCY, Record
+from analyzers.toolchains.python.observations import Record
+from analyzers.toolchains.python.probe.ubtui_probe.wire import CHANCY
 from analyzers.toolchains.python.worker import Limits, Message
 
 # A test that fails one run in five gets through this many with a chance of one in 250.

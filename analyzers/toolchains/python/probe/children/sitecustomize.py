@@ -8,7 +8,7 @@ _FOLDER = os.path.dirname(os.path.abspath(__file__))
 _THIS = sys.modules.pop(__name__)
 sys.path[:] = [os.path.dirname(_FOLDER), *(entry for entry in sys.path if entry != _FOLDER)]
 try:
-    importlib.import_module("ubtui_probe.project").join_parent()
+    importlib.import_module("ubtui_probe.child").join_parent()
 except (ImportError, SyntaxError, KeyError, OSError):
     pass  # An interpreter too old for the probe, or one that outlived its test, runs as it always would.
 finally:

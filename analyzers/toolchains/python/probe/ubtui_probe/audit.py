@@ -10,6 +10,9 @@ from typing import Any
 
 from . import wire
 from .project import MANIFEST_VARIABLE, Project
+from .wire import CHANCY, SHARES, SPAWNS, UNSEEN
+
+CHILDREN_FOLDER = os.path.join(os.path.dirname(os.path.dirname(os.path.abspath(__file__))), "children")
 
 _WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC | os.O_APPEND
 _CHANGES = "os.remove os.rmdir os.mkdir os.chmod os.truncate os.utime shutil.rmtree".split()
@@ -20,11 +23,6 @@ _MACHINERY = ("linecache", "tokenize", "coverage", "ubtui_probe")
 _FINDERS = ("importlib._bootstrap", "_frozen_importlib", "importlib.metadata", "importlib_metadata")
 _HARMLESS = ("/__pycache__", "/.hypothesis", "/.pytest_cache", "/.benchmarks")
 _SPAWN_FLAGS = (wire.COPY_DIRTY, wire.TEMPORARY_DIRTY, wire.SPAWNED)
-
-SPAWNS = "spawns"
-UNSEEN_CHILD = "unseen child"  # A child interpreter that cannot report what it runs.
-SHARES = "shares"  # Uses something that another worker's tests would use too.
-CHANCY = "chancy"
 
 
 class Audit:
@@ -138,7 +136,7 @@ class Audit:
             [str(word) for word in arguments] if isinstance(arguments, (list, tuple)) else [str(arguments)]
         )
         if _is_python(words) and not _can_report(words, os.environ if env is None else env):
-            self.traits.add(UNSEEN_CHILD)
+            self.traits.add(UNSEEN)
 
     def _bind(self, socket: object, address: Any) -> None:
         self._serves = True
@@ -217,6 +215,3 @@ def _is_python(words: Sequence[str]) -> bool:
 def _can_report(words: Sequence[str], env: Any) -> bool:
     isolated = any(word[:1] == "-" and word[1:].isalpha() and set(word) & set("IES") for word in words[1:3])
     return not isolated and MANIFEST_VARIABLE in env and CHILDREN_FOLDER in env.get("PYTHONPATH", "")
-
-
-CHILDREN_FOLDER = os.path.join(os.path.dirname(os.path.dirname(os.path.abspath(__file__))), "children")

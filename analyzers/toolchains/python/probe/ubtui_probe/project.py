@@ -5,7 +5,6 @@ from __future__ import annotations
 import marshal
 import os
 import pickle
-import sys
 from bisect import bisect_right
 from hashlib import blake2b
 from importlib.machinery import SourceFileLoader
@@ -186,12 +185,3 @@ def _extent(file: File, slot: int) -> tuple[str, int, int]:
         return file.region_at(slot)[:3]
     except (SyntaxError, RecursionError, ValueError, LookupError):
         return "", 0, len(file.slots)
-
-
-def join_parent() -> None:
-    """In a child interpreter of a test: mark what runs here in the test's tally."""
-    from .audit import Audit
-
-    project = Project(os.environ[MANIFEST_VARIABLE], bool(os.environ.get(OBSERVE_VARIABLE)))
-    project.install()
-    sys.addaudithook(Audit(project).hear)

@@ -17,7 +17,7 @@ import threading
 from typing import Any, NoReturn
 
 from . import wire
-from .audit import CHILDREN_FOLDER, SHARES, Audit
+from .audit import CHILDREN_FOLDER, Audit
 from .lines import LineRecorder, statements
 from .live_code import LiveCode
 from .project import MANIFEST_VARIABLE, Project
@@ -145,7 +145,7 @@ class Session:
             "leaks": self.project.leaks,
             "warm up": gained_since(self._warmth),
             # A fork has only one thread, and shares its connections with every other fork.
-            "can fork": threading.active_count() == 1 and SHARES not in traits,
+            "can fork": threading.active_count() == 1 and wire.SHARES not in traits,
         }
 
     def _run(self, runner: Runner, state: State | None) -> NoReturn:

@@ -20,6 +20,13 @@ ENTERED = 0
 INSPECTED = 1  # Of a function: its defaults were read. Of a module: it was read or run with no marks in it.
 RESERVED_SLOTS = 2
 
+# Traits of a test.
+SPAWNS = "spawns"
+UNSEEN = "unseen"  # Some of the code that it runs leaves no marks, so it may reach anything.
+SHARES = "shares"  # Uses a port or path that another worker's tests would use too.
+CHANCY = "chancy"  # May end otherwise next time.
+WIDE = "wide"  # Runs under a fixture that other tests share.
+
 
 def send(channel: socket.socket, message: object, fds: Sequence[int] = ()) -> None:
     body = pickle.dumps(message, PICKLE_PROTOCOL)
