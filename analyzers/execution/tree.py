@@ -17,7 +17,7 @@ from analyzers.errors import MeasureError
 
 FILE_LIMIT = 200_000
 BYTE_LIMIT = 4 << 30
-# A repository around the root is copied too, for `../shared` paths, unless it is larger than this.
+# A repository around the root is copied too, for paths such as `../utils`, unless it is larger than this.
 _SURROUNDING_FILE_LIMIT = 20_000
 _HASH_LIMIT = 16 << 20
 # A file written this recently may change again without a new timestamp.

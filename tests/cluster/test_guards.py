@@ -44,10 +44,10 @@ def test_ignored_files_and_env_files_stay_unless_asked_for(project, in_git):
 
 
 def test_the_rules_of_repositories_around_and_inside_the_root_hold(project, tmp_path):
-    project.write({".gitignore": "*.key", "shared/a.txt": "", "app/b.key": "", "app/c.txt": ""})
+    project.write({".gitignore": "*.key", "common/a.txt": "", "app/b.key": "", "app/c.txt": ""})
     project.git("init", "-q")
     Project(project.root / "app/lib").write({".gitignore": "*.pem", "d.pem": "", "e.txt": ""}).commit()
-    expected = {"../.gitignore", "../shared/a.txt", "c.txt", "lib/.gitignore", "lib/e.txt"}
+    expected = {"../.gitignore", "../common/a.txt", "c.txt", "lib/.gitignore", "lib/e.txt"}
     packed = parcel.pack(snapshot(project.root / "app"), [], [])
     assert set(packed.files) == expected
     assert set(snapshot(packed.unpack(tmp_path / "worker")).files) == expected
