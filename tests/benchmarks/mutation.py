@@ -15,6 +15,7 @@ import shutil
 import subprocess
 import tempfile
 import time
+from operator import itemgetter
 from pathlib import Path
 from statistics import geometric_mean
 from typing import NamedTuple
@@ -91,37 +92,45 @@ TOOLS = {
 }
 
 
-@contextlib.contextmanager
-def one_function_edited(root):
-    """Adds a statement to the middle one of the project's functions."""
+def one_edit(root):
+    """A file, and its content with a statement added to a function of middling complexity."""
     scan = subprocess.run([UBTUI, "crap", "--no-coverage", "--format", "json"], cwd=root, capture_output=True)
-    functions = sorted(
-        json.loads(scan.stdout)["functions"], key=lambda f: (f["complexity"], f["file"], f["line"])
-    )
+    functions = sorted(json.loads(scan.stdout)["functions"], key=itemgetter("complexity", "file", "line"))
     for function in functions[len(functions) // 2 :]:
         path = root / function["file"]
-        before = path.read_bytes()
-        lines = before.splitlines(keepends=True)
+        lines = path.read_bytes().splitlines(keepends=True)
         if last := re.match(rb"( +)return .*[\w)]$", lines[function["end_line"] - 1].rstrip()):
             lines.insert(function["end_line"] - 1, last[1] + b"_edited = None\n")
-            break
-    path.write_bytes(b"".join(lines))
+            return path, b"".join(lines)
+    raise SystemExit(f"{root} has no function that ends in a plain return.")
+
+
+@contextlib.contextmanager
+def applied(path, content):
+    before = path.read_bytes()
+    path.write_bytes(content)
     try:
         yield
     finally:
         path.write_bytes(before)
 
 
-def measure(root, tool):
-    argv, count = TOOLS[tool]
+def clear(root):
     for leftover in _LEFTOVERS:
         shutil.rmtree(root / leftover, ignore_errors=True)
+
+
+def measure(root, tool):
+    argv, count = TOOLS[tool]
+    clear(root)
+    edit = one_edit(root)
+    clear(root)
     with tempfile.TemporaryDirectory() as cache:
         cold = timed(argv, root, cache)
         mutants = count(root, cold.output)
         assert mutants, cold.output[-2000:]
         unchanged = min(timed(argv, root, cache).seconds for _ in range(3))
-        with one_function_edited(root):
+        with applied(*edit):
             edited = timed(argv, root, cache).seconds
     rate = mutants / cold.seconds
     figures = f"{mutants} run in {cold.seconds:.1f} s, {rate:.1f} a second, {cold.megabytes:.0f} MB"
