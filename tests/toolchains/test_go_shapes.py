@@ -95,14 +95,6 @@ SHAPES = """
         return
     }
 
-    var limits = &struct {
-        low  int
-        sure map[bool]Cents
-    }{
-        low:  1, // killed
-        sure: map[bool]Cents{true: 2, false: 3}, // unviable unviable
-    }
-
     func Never(n int) {
         twice := n * 2 // uncovered
         _ = twice
@@ -127,7 +119,6 @@ CHECKS = """
 
     func TestPrime(t *testing.T) { Cache(); Leave() }
     func TestLeftBehind(t *testing.T) { expect(t, cached == 1 && left == 1 && table[0] == 1 && Free) }
-    func TestLimits(t *testing.T) { expect(t, limits.low == 1) }
     func TestHalf(t *testing.T) { expect(t, Half(3) == 1.5) }
     func TestBoth(t *testing.T) { expect(t, Both(true, true, false) == 5 && Both(false, false, false) == 0) }
     func TestName(t *testing.T) { expect(t, Name(0) == "none!") }

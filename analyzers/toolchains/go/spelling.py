@@ -1,11 +1,10 @@
-"""How a switch is written in Go. No form needs generics, or a type that the source does not spell out.
+"""How a switch is written in Go. No form needs a type's name, or generics.
 
 condition   (At(7) && bool(a <= b) || !Is(7) && bool(a < b))
 statement   if At(7) { return a - b } else { return a + b }
 block       if Is(7) { n := 1; ... } else { At(7); n := 0; ... }
-literal     func() []int { if At(7) { mutated := []int{1}; return mutated }; return []int{0} }()
 
-A block is for a declaration, whose names must stay in scope. A literal is for a package's variables.
+A block is for a declaration, whose names must stay in scope.
 """
 
 from __future__ import annotations
@@ -94,10 +93,10 @@ def _switch(root: Node, mutant: Mutant, qualifiers: _Qualifiers) -> Switch:
     site = root.named_descendant_for_byte_range(mutant.start_byte, mutant.end_byte)
     path = list(_upwards(site))
     host = next((node for node in path if _is_statement(node) or _is_condition(node)), None)
+    if host is None:
+        return Switch(mutant)
     number = number_of(mutant)
     at, is_on = b"%s.At(%d)" % (_PROBE, number), b"%s.Is(%d)" % (_PROBE, number)
-    if host is None:
-        return _in_literal(mutant, path, at)
     if _is_condition(host):
         return Switch(mutant, _copy([host], b"(%s && bool(" % at, b",", b") || !%s && bool(" % is_on), b"))")
     marker = Insert(host.start_byte, at + b"; ")
@@ -106,20 +105,6 @@ def _switch(root: Node, mutant: Mutant, qualifiers: _Qualifiers) -> Switch:
         return Switch(mutant, arm, b" }", marker)
     switch = _witnessed(Switch(mutant, _branch([host], at), b" }"), path, qualifiers)
     return switch if switch.arm else Switch(mutant, marker=marker)
-
-
-def _in_literal(mutant: Mutant, path: Sequence[Node], at: bytes) -> Switch:
-    """Outside functions there are no statements, but a composite literal spells out its own type."""
-    literal = next((node for node in path if node.type == "composite_literal"), None)
-    spelled = field_text(literal, "type").encode() if literal else b""
-    if not literal or path[-2].type != "var_declaration" or spelled.startswith(b"[..."):
-        return Switch(mutant)
-    if literal.parent and field_text(literal.parent, "operator") == "&":
-        literal, spelled = literal.parent, b"*" + spelled
-    arm = _copy(
-        [literal], b"func() %s { if %s { mutated :=" % (spelled, at), b"", b"return mutated }; return "
-    )
-    return Switch(mutant, arm, b" }()")
 
 
 def _upwards(node: Node | None) -> Iterator[Node]:
