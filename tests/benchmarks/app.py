@@ -134,7 +134,9 @@ def saves(root, command):
     with observed(root, command) as observer:
         observer.press("Enter")
         observer.until_settled()
-        report("save a function until its mutants are settled", edits(observer, root, spread(functions)))
+        report(
+            "save a function until all that it affects is settled", edits(observer, root, spread(functions))
+        )
         plain = spread([unit for unit in functions if unit.key.isidentifier() and len(unit.body_lines) > 5])
         observer.press(
             "1", "/", "probe_", "Enter", "2", "/", "probe_", "Enter", "3", "/", "probe_limit", "Enter"
@@ -197,7 +199,7 @@ def copies(observer, root, units):
         times.append(observer.timed(lambda: path.write_bytes(content + b"\n\n" + copy + b"\n"), shown))  # noqa: B023
         path.write_bytes(content)
         observer.until(lambda screen, shown=shown: not shown(screen))
-        observer.until_settled()
+        time.sleep(1)
     return times
 
 
