@@ -120,7 +120,7 @@ def clear(root):
         shutil.rmtree(root / leftover, ignore_errors=True)
 
 
-def measure(root, tool):
+def measure(root, tool, edits):
     argv, count = TOOLS[tool]
     clear(root)
     edit = one_edit(root)
@@ -131,10 +131,10 @@ def measure(root, tool):
         assert mutants, cold.output[-2000:]
         unchanged = min(timed(argv, root, cache).seconds for _ in range(3))
         with applied(*edit):
-            edited = timed(argv, root, cache).seconds
+            edited = f"; one edit {timed(argv, root, cache).seconds:.2f} s" if edits else ""
     rate = mutants / cold.seconds
     figures = f"{mutants} run in {cold.seconds:.1f} s, {rate:.1f} a second, {cold.megabytes:.0f} MB"
-    print(f"{root.name} {tool}: {figures}; unchanged {unchanged:.2f} s; one edit {edited:.2f} s", flush=True)
+    print(f"{root.name} {tool}: {figures}; unchanged {unchanged:.2f} s{edited}", flush=True)
     return rate
 
 
@@ -142,8 +142,12 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("projects", nargs="+", type=Path)
     parser.add_argument("--tools", nargs="+", default=["ubtui", "mutmut"], choices=TOOLS)
+    parser.add_argument("--edit", action="store_true", help="also time a rerun after one edit")
     options = parser.parse_args()
-    rates = [{tool: measure(root.resolve(), tool) for tool in options.tools} for root in options.projects]
+    rates = [
+        {tool: measure(root.resolve(), tool, options.edit) for tool in options.tools}
+        for root in options.projects
+    ]
     for peer in options.tools[1:]:
         ratios = [each[options.tools[0]] / each[peer] for each in rates]
         listed = ", ".join(f"{ratio:.1f}" for ratio in ratios)

@@ -35,9 +35,10 @@ def engine_stamp() -> int:
     """Changes with ubtui's own code, so that no result outlives the rules that produced it."""
     stamp = zlib.crc32(repr(sys.version_info[:2]).encode())
     # By content, so that a cache which CI restores still serves after a fresh install.
-    for path in sorted(glob.glob(f"{glob.escape(analyzers.__path__[0])}/**/*.py", recursive=True)):
-        with open(path, "rb", buffering=0) as file:
-            stamp = zlib.crc32(file.read(), stamp)
+    for path in sorted(glob.glob(f"{glob.escape(analyzers.__path__[0])}/**/*.*", recursive=True)):
+        if not path.endswith(".pyc"):  # Probes in other languages count too.
+            with open(path, "rb", buffering=0) as file:
+                stamp = zlib.crc32(file.read(), stamp)
     return stamp >> 1
 
 

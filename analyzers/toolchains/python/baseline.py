@@ -26,6 +26,7 @@ class Findings(NamedTuple):
     load: Load
     workers: int  # How many have been seen to run these tests side by side.
     serial: bool  # More were tried, and collided.
+    pace: float  # The tests' own time, as a share of their time under observation.
     failing: SuiteRun | None = None  # When the user chose to carry on without these tests.
 
 
@@ -41,7 +42,7 @@ class Baseline:
         self._benches = crew.benches(None if job.wants_verdicts else 1)
         self._bench = self._benches[0]
         self._diagnosis = Diagnosis(crew.suite, self._bench, crew.unhurried.memory, job.skip_failing)
-        self._workers, self._serial = (last.workers, last.serial) if last else (0, False)
+        self._workers, self._serial, self._pace = last[1:4] if last else (0, False, 1.0)
 
     def establish(self) -> Findings:
         """Raises Broken, or RouteUnsound if the tests pass for their runner and not for the probe."""
@@ -53,7 +54,7 @@ class Baseline:
         if ledger.tests and (self._needs_whole(stale, order_before) or not self._observe_part(stale)):
             self._observe_all()
         ledger.keep(())
-        return Findings(self._loaded, self._workers, self._serial, self._diagnosis.skipped)
+        return Findings(self._loaded, self._workers, self._serial, self._pace, self._diagnosis.skipped)
 
     def _renew(self) -> Load | None:
         """Keep the loaded tests, where only function bodies changed and loading never ran them."""
@@ -140,6 +141,9 @@ class Baseline:
             self._serial = False
         records = self._describe(answers[0]) if all(map(is_clean, answers)) else self._sort_out(answers)
         self._workers = 1 if self._serial else max(self._workers, len(answers))
+        self._pace = (
+            min(1.0, answers[-1]["seconds"] / answers[0]["seconds"]) if all(map(is_clean, answers)) else 1.0
+        )
         self._keep_warm("zygote", answers[0])
         self._ledger.keep(records)
 

@@ -137,7 +137,7 @@ class ForkRoute(Route):
     def _open_court(self, findings: Findings) -> Control:
         context, seen, count = self._context, self._seen, len(self._ledger.tests)
         run = findings.failing or SuiteRun(Outcome.PASSED if count else Outcome.ERROR, count=count)
-        seconds = seen.load.seconds + sum(record.seconds for record in seen.records)
+        seconds = seen.load.seconds + findings.pace * sum(record.seconds for record in seen.records)
         limits = Limits(context.memory_limit, context.time_limit(seconds + _START_UP_SECONDS))
         self._vetting.limits = limits
         self._court = Court(self._crew, seen, self._vetting, self._guesses, limits, frozenset(run.failed))
@@ -158,7 +158,7 @@ class ForkRoute(Route):
         if last and key == self.job.key and self._suffices(last):
             return last
         findings = Baseline(self._crew, ledger, self._vetting, last).establish()
-        stored = (tuple(findings.load), findings.workers, findings.serial)
+        stored = (tuple(findings.load), *findings[1:4])
         ledger.notes.put({"last pass": (self.job.key, ledger.tests, stored)})
         return findings
 

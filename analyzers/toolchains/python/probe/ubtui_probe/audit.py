@@ -113,7 +113,7 @@ class Audit:
         elif self._project.relative(filename) is not None:
             status[wire.COPY_DIRTY] = 1
             self.written.add(filename)
-        elif not os.path.isdir(filename) and self._is_asked_by_project():
+        elif _can_be_written(filename) and self._is_asked_by_project():
             self.traits.update((SHARES, CHANCY))
 
     def _move(self, source: object, target: object, *_: object) -> None:
@@ -201,6 +201,11 @@ def _caller() -> str:
         return str(sys._getframe(3).f_globals.get("__name__"))
     except ValueError:
         return ""
+
+
+def _can_be_written(filename: str) -> bool:
+    """Tests of error handling aim at folders that are not there."""
+    return os.path.isdir(os.path.dirname(filename)) and not os.path.isdir(filename)
 
 
 def _is_harmless(filename: str) -> bool:

@@ -71,12 +71,15 @@ class State:
         """Also follow an object that tests share without any module holding it."""
         self._explore([(label, None, value, 0)], None)
 
-    def changes(self) -> str:
-        """A digest of what has changed since the last call; empty if nothing has."""
+    def changes(self, thorough: bool = False) -> str:
+        """A digest of what has changed since the last call; empty if nothing has.
+
+        The quick check sees what an object holds, and so misses a key that was only renamed.
+        """
         self._survey()
         found: list[tuple[str, Any, Any, int]] = []
         for position, group in enumerate(self._groups):
-            if group.has_moved():
+            if thorough or group.has_moved():
                 for node in group.nodes:
                     found += _differences(node)
                 self._groups[position] = _Group(group.nodes)

@@ -56,6 +56,7 @@ class Trial:
         self._lines = lines
         self._answer = answer
         self._clock = time.perf_counter  # Bound now, before a test can freeze time.
+        self._started = self._clock()
         self._observing = bool(request.get("observe"))
         self._usage = Usage()
         self._fixtures: dict[object, Usage] = {}  # Wider than one test, and now set up.
@@ -75,7 +76,7 @@ class Trial:
         watchdog = Watchdog(self._project, self._give_up)
         self._runner.start()
         records = {}
-        deadline = self._clock() + self._request.get("seconds", float("inf"))
+        deadline = self._started + self._request.get("seconds", float("inf"))
         for position, index in enumerate(indexes):
             self._name = names[index]
             self._project.status[wire.TEST] = position + 1
@@ -175,6 +176,7 @@ class Trial:
         return {
             "failures": self._failures,
             "ran": self._ran,
+            "seconds": self._clock() - self._started,
             "left": self._left,
             "evidence": evidence(usage.hits, usage.reads),
             **more,

@@ -35,8 +35,10 @@ class Zygote:
                 request["change"]()
             except swap.Unswappable:
                 return {"unswappable": True}
-            if request["swap"][2][0] != "body":
-                self.state.changes()  # The mutant itself is not something that a test left behind.
+            kind = request["swap"][2][0]
+            if kind != "body" and "writers" in request:
+                # The mutant itself is not something that a test left behind.
+                self.state.changes(thorough=kind == "table")
         if request.get("observe"):
             self._code.switch(observed=True)
         self._project.take()
