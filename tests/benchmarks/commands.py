@@ -1,13 +1,14 @@
 """Times whole headless commands on copies of Python projects, each with its own `.venv`.
 
-python -m tests.benchmarks.commands [--test-args=ARGS] PATH...
+python -m tests.benchmarks.commands [--whole] PATH...
+
+Test arguments come from a project's ubtui.toml.
 """
 
 import argparse
 import json
 import os
 import resource
-import shlex
 import shutil
 import statistics
 import subprocess
@@ -46,13 +47,12 @@ def report(label, runs):
     )
 
 
-def committed_copy(source, folder, test_args):
+def committed_copy(source, folder):
     left_out = shutil.ignore_patterns(".venv", ".git", ".ubtui", ".metrics", "__pycache__")
     project = Project(shutil.copytree(source, folder / source.name, ignore=left_out))
-    settings = {"python": str(source / ".venv/bin/python"), "test_args": shlex.split(test_args)}
-    project.write(
-        {"ubtui.toml": "".join(f"{key} = {json.dumps(value)}\n" for key, value in settings.items())}
-    )
+    settings = project.root / "ubtui.toml"
+    own = settings.read_text() if settings.exists() else ""
+    settings.write_text(f"python = {json.dumps(str(source / '.venv/bin/python'))}\n{own}")
     project.commit()
     return project
 
@@ -82,16 +82,17 @@ def edit(project, unit):
     path.write_bytes(b"\n".join(lines))
 
 
-def measure(project):
+def measure_whole(project):
     report("mutate, cold", [timed(project, "mutate")])
-    units = functions_to_edit(project)
-    timed(project, "check")
     time.sleep(SETTLE_SECONDS)
     report("mutate, nothing changed", [timed(project, "mutate") for _ in range(REPEATS)])
 
+
+def measure_changed(project):
+    units = functions_to_edit(project)
     # From the bottom up, so that each edit leaves the others' lines alone.
     edit(project, units.pop())
-    timed(project, "check")  # The work that the app would have done.
+    timed(project, "check", "--changed")  # The work that the app would have done.
     measured = [timed(project, "check", "--changed") for _ in range(REPEATS)]
     report("check --changed, already measured", measured)
 
@@ -105,14 +106,17 @@ def measure(project):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--test-args", default="")
+    parser.add_argument("--whole", action="store_true", help="first judge every mutant, as the app would")
     parser.add_argument("paths", nargs="+", type=Path)
     arguments = parser.parse_args()
     for path in arguments.paths:
         with tempfile.TemporaryDirectory() as folder:
             os.environ["XDG_CACHE_HOME"] = f"{folder}/cache"
             print(path.name, flush=True)
-            measure(committed_copy(path.absolute(), Path(folder), arguments.test_args))
+            project = committed_copy(path.absolute(), Path(folder))
+            if arguments.whole:
+                measure_whole(project)
+            measure_changed(project)
 
 
 if __name__ == "__main__":
