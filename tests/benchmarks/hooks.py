@@ -1,6 +1,6 @@
 """Times the hooks and the MCP server on copies of Python projects, each with its own `.venv`.
 
-python -m tests.benchmarks.hooks [--edit-only] [--test-args=ARGS] PATH...
+python -m tests.benchmarks.hooks [--edit-only] PATH...
 
 With --edit-only no test runs, so any source tree will do.
 """
@@ -100,12 +100,11 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("paths", nargs="+", type=Path)
     parser.add_argument("--edit-only", action="store_true")
-    parser.add_argument("--test-args", default="")
     options = parser.parse_args()
     for source in options.paths:
         with tempfile.TemporaryDirectory() as folder:
             print(source.name)
-            project = committed_copy(source.resolve(), Path(folder), options.test_args)
+            project = committed_copy(source.resolve(), Path(folder))
             time.sleep(SETTLE_SECONDS)
             if not options.edit_only:
                 subprocess.run(
