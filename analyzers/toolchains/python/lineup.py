@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
@@ -14,8 +13,7 @@ from analyzers.toolchains.python.probe.ubtui_probe.wire import WIDE
 from analyzers.toolchains.python.vetting import Trust, Vetting
 
 _HUNT_SECONDS = 0.04
-_HUNT_TESTS = 16
-_CASES_IN_A_ROW = 4
+_HUNT_TESTS = 12
 
 
 class Lineup:
@@ -50,7 +48,7 @@ class Lineup:
         """None is needed where the proof itself begins with the likeliest killers."""
         if self.proof == self._ranked:
             return []
-        return _within_budget(_varied(self._able_alone(self._ranked, cold=False)))
+        return _within_budget(self._able_alone(self._ranked, cold=False))
 
     def cold_hunt(self) -> list[Record]:
         """From one file, since collecting is most of what a cold run costs."""
@@ -67,18 +65,6 @@ class Lineup:
 
     def _able_alone(self, tests: Iterable[Record], *, cold: bool) -> list[Record]:
         return [test for test in tests if self._vetting.known(test, cold=cold) is not Trust.NOT_ALONE]
-
-
-def _varied(ranked: Sequence[Record]) -> list[Record]:
-    """Where a few cases of one parametrized test all pass, another test has the better chance."""
-    cases: Counter[str] = Counter()
-
-    def turn(test: Record) -> int:
-        function = test.name.partition("[")[0]
-        cases[function] += 1
-        return cases[function] // _CASES_IN_A_ROW
-
-    return sorted(ranked, key=turn)
 
 
 def _within_budget(tests: Iterable[Record]) -> list[Record]:
