@@ -18,8 +18,15 @@ UBTUI = str(Path(sys.executable).with_name("ubtui"))
 def require(*programs):
     """Skip for a user who lacks a toolchain; fail in CI, which installs them all."""
     for program in programs:
-        if not shutil.which(program):
+        if not _is_installed(program):
             (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{program} is not installed")
+
+
+def _is_installed(program):
+    found = shutil.which(program)
+    if found and "/shims/" in found:  # A version manager has these for releases that are not selected.
+        return subprocess.run([found, "--version"], capture_output=True).returncode == 0
+    return bool(found)
 
 
 def wait_until(condition, seconds=60):
