@@ -36,7 +36,7 @@ def read_own_reports(
     try:
         reports, problems = _run(settings.coverage_command, context, tree, suites, sources, cancel)
     except MeasureError as error:
-        return {}, [Problem("coverage", str(error), output=error.output)]
+        return {}, [error.as_problem("coverage")]
     if not problems:
         context.cache.save(_SHELF, {"": (key, freeze_coverage(reports))})
     return reports, problems

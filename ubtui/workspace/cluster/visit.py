@@ -152,7 +152,7 @@ class Visit:
 
 def _problem(error: Exception) -> Problem:
     if isinstance(error, MeasureError):
-        return Problem("cluster", str(error), fix=error.fix, output=error.output)
+        return error.as_problem("cluster")
     if isinstance(error, UbtuiError | Cancelled):
         return Problem("cluster", str(error) or "Its copy of the project changed.")
     return Problem("cluster", repr(error), output="".join(traceback.format_exception(error)))

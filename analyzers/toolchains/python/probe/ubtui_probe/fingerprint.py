@@ -4,20 +4,16 @@ from __future__ import annotations
 
 import ast
 import re
-from hashlib import blake2b
 
 from .constants import REBINDING
 from .syntax import FUNCTIONS, Module, Region, has_docstring, inner_statements
+from .wire import digest
 
 # Code that may give another result next time. Its tests are tried for flakiness before they earn a kill.
 _CHANCE = re.compile(
     rb"random|choice|shuffle|\btime(_ns)?\(\)|\btime\.time|clock|perf_counter|monotonic|now\(|today\(|uuid|secrets|sleep|getpid"
 )
 _DEFINITIONS = (*FUNCTIONS, ast.ClassDef, ast.Import, ast.ImportFrom, ast.Pass)
-
-
-def digest(content: bytes) -> str:
-    return blake2b(content, digest_size=10).hexdigest()
 
 
 def is_chancy(text: bytes) -> bool:

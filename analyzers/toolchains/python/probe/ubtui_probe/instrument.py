@@ -11,7 +11,7 @@ from . import fingerprint
 from .marks import Marks
 from .sites import Placer, Site
 from .syntax import Module, Region, first_line
-from .wire import ENTERED, RESERVED_SLOTS
+from .wire import ENTERED, RESERVED_SLOTS, digest
 
 Compiled = tuple[CodeType, list[tuple[Any, ...]]]
 
@@ -37,7 +37,7 @@ def instrument(
     # A site takes at most three slots, in its own region or, being a default value, in its function's.
     base = RESERVED_SLOTS + 3 * sum(map(len, around)) + len(module.tree.body)
     layout = [site.replacement for group in around for site in group]
-    skeleton = fingerprint.digest(f"{outline.pop('skeleton')} {layout}".encode())
+    skeleton = digest(f"{outline.pop('skeleton')} {layout}".encode())
     described: list[tuple[Any, ...]] = [("", 0, base, skeleton, False, 0, 0, 0, 0, 0, ())]
     for region, body, heading in zip(regions, inside, around):
         marks.slots = base + RESERVED_SLOTS
@@ -85,13 +85,13 @@ def _describe(module: Module, region: Region, base: int, end: int, sites: list[S
     start_byte, end_byte = module.line_start(first_line(node)), module.span(node)[1]
     text = module.text[start_byte:end_byte]
     layout = [(site.start - start_byte, site.replacement) for site in sites if site.start >= start_byte]
-    digest = fingerprint.digest(text + repr(layout).encode())
+    own_digest = digest(text + repr(layout).encode())
     lines = (first_line(node), node.end_lineno, node.lineno)
     return (
         region.name,
         base,
         end,
-        digest,
+        own_digest,
         fingerprint.is_chancy(text),
         *lines,
         start_byte,

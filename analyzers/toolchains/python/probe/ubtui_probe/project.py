@@ -6,7 +6,6 @@ import marshal
 import os
 import pickle
 from bisect import bisect_right
-from hashlib import blake2b
 from importlib.machinery import SourceFileLoader
 from types import CodeType
 from typing import Any
@@ -73,7 +72,7 @@ class File:
         return code, hooks, outline
 
     def is_intact(self, content: bytes) -> bool:
-        return blake2b(content, digest_size=10).hexdigest() == self.digest
+        return wire.digest(content) == self.digest
 
     def region_at(self, slot: int) -> RegionOutline:
         regions = self.regions

@@ -13,7 +13,6 @@ import os
 import sys
 from collections import deque
 from collections.abc import Iterable
-from hashlib import blake2b
 from operator import is_
 from types import FunctionType, ModuleType
 from typing import Any
@@ -21,6 +20,7 @@ from typing import Any
 from .audit import Audit
 from .contents import ATOMS, NOISE, attribute, contents, home_of
 from .project import Project
+from .wire import digest
 
 _GROUP_SIZE = 128
 _FOREIGN_DEPTH = 3
@@ -88,7 +88,7 @@ class State:
         lines: list[str] = []
         self._explore(found, lines)
         text = "\n".join(sorted(lines)).replace(self._project.home, "")
-        return blake2b(text.encode(errors="replace"), digest_size=8).hexdigest()
+        return digest(text.encode(errors="replace"))
 
     def _survey(self) -> None:
         now: dict[str, Any] = {name: sys.modules.get(name) for name in sorted(self._project.loaded)}
@@ -198,7 +198,7 @@ def _is_same(old: Any, new: Any) -> bool:
 
 def _content_of(filename: str) -> str:
     with open(filename, "rb") as file:
-        return blake2b(file.read(), digest_size=8).hexdigest()
+        return digest(file.read())
 
 
 def _cwd() -> str:

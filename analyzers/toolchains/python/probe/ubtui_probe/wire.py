@@ -6,6 +6,7 @@ import mmap
 import pickle
 import socket
 from collections.abc import Sequence
+from hashlib import blake2b
 from typing import Any
 
 PICKLE_PROTOCOL = 4  # The two sides may be different releases of Python.
@@ -26,6 +27,11 @@ UNSEEN = "unseen"  # Some of the code that it runs leaves no marks, so it may re
 SHARES = "shares"  # Uses a port or path that another worker's tests would use too.
 CHANCY = "chancy"  # May end otherwise next time.
 WIDE = "wide"  # Runs under a fixture that other tests share.
+
+
+def digest(content: bytes) -> str:
+    """The same as ubtui's own, which the probe cannot import."""
+    return blake2b(content, digest_size=10).hexdigest()
 
 
 def send(channel: socket.socket, message: object, fds: Sequence[int] = ()) -> None:
