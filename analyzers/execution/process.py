@@ -14,12 +14,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from analyzers.errors import Cancelled, MeasureError
+from analyzers.execution.warden import TAG_VARIABLE, Warden, kill_marked
 
 if TYPE_CHECKING:
     import psutil
 
 OUTPUT_LIMIT = 4 * 1024 * 1024
-TAG_VARIABLE = "UBTUI_RUN"
 _POLL_SECONDS = 0.05
 _GRACE_SECONDS = 0.2
 # Inherited from a git hook, these would aim the tests' own git commands at the real repository.
@@ -33,12 +33,14 @@ _GIT_LOCATION = (
     "GIT_PREFIX",
     "GIT_NAMESPACE",
 )
+_WARDEN = Warden()
 
 
 class Command(NamedTuple):
     argv: Sequence[str]
     cwd: Path
     env: Mapping[str, str] = {}  # Laid over ubtui's own environment.
+    niceness: int = 0  # Added to ubtui's own.
 
 
 class Finished(NamedTuple):
@@ -58,11 +60,15 @@ class Cancellation(threading.Event):
 
 
 class Supervised:
-    """A process in a session of its own, tagged so that children which detach can still be found."""
+    """A process in a session of its own, tagged so that children which detach can still be found.
+
+    If ubtui is killed before `end`, the warden ends them all.
+    """
 
     def __init__(self, command: Command, *, keep_fds: Sequence[int] = ()) -> None:
         self.tag = os.urandom(8).hex()
         inherited = {name: value for name, value in os.environ.items() if name not in _GIT_LOCATION}
+        _WARDEN.watch(self.tag)
         try:
             self.process = subprocess.Popen(
                 command.argv,
@@ -75,7 +81,10 @@ class Supervised:
                 pass_fds=keep_fds,
             )
         except OSError as error:
+            _WARDEN.forget(self.tag)
             raise MeasureError(f"Cannot run {command.argv[0]}: {error.strerror}.") from error
+        _WARDEN.watch(self.tag, self.process.pid)
+        _lower_priority(self.process.pid, command.niceness)
         assert self.process.stdout is not None
         self._pipe = self.process.stdout
         self._output = bytearray()
@@ -100,27 +109,31 @@ class Supervised:
 
     def end(self) -> None:
         """TERM, then KILL, for the process and all that it started. Also due after a normal exit."""
+        if self._pipe.closed:
+            return
         if self.process.poll() is None:
             signal_group(self.process.pid, signal.SIGTERM)
             with contextlib.suppress(subprocess.TimeoutExpired):
                 self.process.wait(_GRACE_SECONDS)
         signal_group(self.process.pid, signal.SIGKILL)
         self.process.wait()
-        self.end_strays()
-        while not self._pipe.closed and self.drain(0):
+        kill_marked([self.tag], [self.process.pid], self._started)
+        _WARDEN.forget(self.tag)
+        while self.drain(0):
             pass
         self._pipe.close()
 
     def end_strays(self, tag: str | None = None, since: float | None = None) -> None:
         """Kill descendants that left the process group, known by the tag in their environment."""
-        import psutil
+        kill_marked([tag or self.tag], since=since or self._started)
 
-        for process in psutil.process_iter():
-            with contextlib.suppress(psutil.Error):
-                # Process start times are coarse, hence the margin.
-                recent = process.create_time() > (since or self._started) - 2
-                if recent and process.environ().get(TAG_VARIABLE, "").startswith(tag or self.tag):
-                    process.kill()
+
+def _lower_priority(group: int, niceness: int) -> None:
+    if niceness:
+        with contextlib.suppress(OSError):
+            os.setpriority(os.PRIO_PGRP, group, os.nice(0) + niceness)
+            # Linux may share the cores between sessions first, whatever the priorities within them.
+            Path(f"/proc/{group}/autogroup").write_text(str(niceness))
 
 
 def signal_group(group: int, number: signal.Signals) -> None:

@@ -5,10 +5,9 @@ import signal
 import sys
 import time
 
-import psutil
 import pytest
 
-from tests.support import REPOSITORY, require, wait_until
+from tests.support import REPOSITORY, is_alive, require, wait_until
 from tests.tui.terminal import Terminal
 
 EXACTLY_THE_LIMIT = """
@@ -45,13 +44,6 @@ def tmux(monkeypatch):
 def shop(project):
     shutil.copytree(REPOSITORY / "ubtui/demo/project", project.root, dirs_exist_ok=True)
     return project
-
-
-def is_alive(process):
-    try:
-        return process.status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
 
 
 def cpu_seconds(processes):

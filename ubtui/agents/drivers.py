@@ -1,7 +1,6 @@
 """Running the agent that the user has: its command line, its permissions and what it reports."""
 
 import json
-import os
 import re
 import shutil
 from collections.abc import Callable, Iterator, Mapping
@@ -12,12 +11,7 @@ from analyzers.errors import MeasureError
 from analyzers.execution.process import Command, Finished, run
 from ubtui.agents import DRIVEN_VARIABLE
 
-# Gives the agent its prompt on stdin. The first line ends its process group should ubtui be killed outright.
-_LAUNCHER = """
-(read -r _ < "$1"; kill -KILL 0) &
-prompt=$2; shift 2
-exec "$@" < "$prompt"
-"""
+_WITH_PROMPT_ON_STDIN = 'exec "$@" < "$0"'
 _SESSION_ID = re.compile(r"\w[\w.:-]{0,200}")
 _NOT_FOUND = (126, 127)
 
@@ -138,13 +132,9 @@ def installed_agent() -> str:
     )
 
 
-def launch(call: Call, prompt: Path, folder: Path, lifeline: Path, seconds: float) -> Finished:
-    """Runs in `folder`. `lifeline` becomes a named pipe, which closes with this process."""
-    lifeline.unlink(missing_ok=True)
-    os.mkfifo(lifeline)
-    with open(lifeline, "r+b", buffering=0):
-        argv = ["/bin/sh", "-c", _LAUNCHER, "ubtui", str(lifeline), str(prompt), *call.argv]
-        return run(Command(argv, folder, {**call.env, DRIVEN_VARIABLE: "1"}), timeout=seconds)
+def launch(call: Call, prompt: Path, folder: Path, seconds: float) -> Finished:
+    argv = ["/bin/sh", "-c", _WITH_PROMPT_ON_STDIN, str(prompt), *call.argv]
+    return run(Command(argv, folder, {**call.env, DRIVEN_VARIABLE: "1"}), timeout=seconds)
 
 
 def _ending(code: int) -> str:

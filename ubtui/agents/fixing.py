@@ -101,7 +101,7 @@ class Fixing:
         self.folder.log(
             "agent started", command=call.argv, env=call.env, cwd=str(sandbox.root), stdin=str(prompt)
         )
-        finished = launch(call, prompt, sandbox.root, sandbox.home / "lifeline", agent.seconds)
+        finished = launch(call, prompt, sandbox.root, agent.seconds)
         self.folder.log("agent ended", **finished._asdict())
         reply = agent.reply_in(finished)
         if reply.error:

@@ -44,12 +44,11 @@ class Sandbox:
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self.home = sandbox_home(settings.root)
         with Workspace(settings) as workspace:
             self.suites = workspace.suites()
             built = (posixpath.join(it.directory, name) for it in self.suites for name in it.build_folders)
             self.tree = Tree.read(settings.root, workspace.store, frozenset(built))
-        self._copy = WorkCopy(self.home, self.tree)
+        self._copy = WorkCopy(sandbox_home(settings.root), self.tree)
         self.root = self._copy.root
         try:
             self._copy.sync(self.tree)
