@@ -116,6 +116,7 @@ class Campaign:
 
     def judge(self, mutant: Mutant, bench: Bench) -> Verdict:
         verdict = self.route.judge(mutant, bench)
+        bench.require_room(verdict.output)
         if verdict.status is not Status.ERROR:  # The tool's trouble may be gone next time.
             self._store([(mutant, verdict)])
         return verdict

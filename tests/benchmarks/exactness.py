@@ -36,6 +36,11 @@ AGREES = {
 }
 
 
+def agrees(verdict, plain):
+    is_left_out = verdict.status is Status.UNVIABLE and verdict.reason.startswith("Not built in this")
+    return plain == "survived" if is_left_out else plain in AGREES.get(verdict.status, ())
+
+
 class Reference:
     """Plain verdicts take hours and do not depend on the fast route, so they can be kept in a file."""
 
@@ -105,9 +110,7 @@ def compare(root, options, reference):
             Request(mutants=True, judge=True, rerun=True, wanted=lambda m: m.id in plain)
         )
     results = [result for file in view.files.values() for result in file.mutants]
-    wrong = [
-        result for result in results if plain[result.mutant.id] not in AGREES.get(result.verdict.status, ())
-    ]
+    wrong = [result for result in results if not agrees(result.verdict, plain[result.mutant.id])]
     for mutant, verdict, _ in wrong:
         change = f"{mutant.file}:{mutant.line} {mutant.original!r} -> {mutant.replacement!r}"
         print(

@@ -199,6 +199,101 @@ def test_a_skipped_clean_up_is_caught_by_the_test_that_it_breaks(project):
     }
 
 
+def test_state_left_in_another_package_is_caught_by_the_test_that_it_breaks(project):
+    project.write(
+        {
+            "quiet.py": """
+                import logging
+                def restore(): logging.disable(logging.NOTSET)
+                def work():
+                    logging.disable(logging.ERROR)
+                    restore()
+            """,
+            "test_quiet.py": """
+                import logging, quiet
+                def test_works(): quiet.work()
+                def test_unrelated(): assert logging.getLogger().isEnabledFor(logging.ERROR)
+            """,
+        }
+    )
+    assert fast_statuses(project)["work: restore() -> pass"] == "killed"
+
+
+def test_a_row_left_in_an_outside_database_is_caught_by_the_test_that_it_breaks(project, tmp_path):
+    project.write(
+        {
+            "rows.py": """
+                def clean(database):
+                    database.execute("delete from rows")
+            """,
+            "test_rows.py": f"""
+                import sqlite3, rows
+                def connect(): return sqlite3.connect({str(tmp_path / "rows")!r}, isolation_level=None)
+                def test_cleans():
+                    connect().execute("create table if not exists rows (n)")
+                    connect().execute("insert into rows values (1)")
+                    rows.clean(connect())
+                def test_unrelated(): assert not connect().execute("select * from rows").fetchall()
+            """,
+        }
+    )
+    assert list(fast_statuses(project).values()) == ["killed"]
+
+
+def test_a_test_that_reads_a_functions_source_sees_the_mutant(project):
+    project.write(
+        {
+            "rule.py": "def add(n):\n    return n + 2\n",
+            "test_rule.py": """
+                import inspect, rule
+                def test_documented(): assert "n + 2" in inspect.getsource(rule.add)
+            """,
+        }
+    )
+    assert fast_statuses(project, operators="classic") == {"add: + -> -": "killed"}
+
+
+def test_a_check_at_the_end_of_the_session_kills(project):
+    project.write(
+        {
+            "pool.py": """
+                opened = []
+                def use():
+                    opened.append("a")
+                    opened.pop()
+            """,
+            "test_pool.py": """
+                import pytest, pool
+                @pytest.fixture(scope="session")
+                def no_leaks():
+                    yield
+                    assert not pool.opened
+                def test_first(no_leaks): pass
+                def test_uses(): pool.use()
+                def test_last(): pass
+            """,
+        }
+    )
+    assert fast_statuses(project)["use: opened.pop() -> pass"] == "killed"
+
+
+def test_a_killer_behind_a_slow_test_is_found_without_it(project, tmp_path):
+    project.write(
+        {
+            "shape.py": "class Shape:\n    sides = 2 + 2\n",
+            "test_shape.py": f"""
+                import time, shape
+                def test_slow():
+                    if shape.Shape.sides != 4: open({str(tmp_path / "ran")!r}, "w").close()
+                    time.sleep(0.6)
+                def test_sides(): assert shape.Shape.sides == 4
+            """,
+        }
+    )
+    assert verdicts(project, operators="standard")["module: + -> -"].killed_by == "test_shape.py::test_sides"
+    assert not (tmp_path / "ran").exists()
+
+
 def test_values_from_wide_fixtures_and_parametrize_lists(project):
     project.write(
         {

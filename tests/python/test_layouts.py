@@ -54,6 +54,37 @@ def test_an_installed_project_is_imported_from_the_copy(project, install, route)
     assert own_statuses(project, route=route) == KILLED
 
 
+@pytest.mark.parametrize("route", ["fast", "plain"])
+def test_a_child_with_an_environment_of_its_own_imports_the_copy(project, route):
+    project.write(
+        {
+            "lib/shop/__init__.py": """
+                def isolated(): print(2 + 3)
+                def cleared(): print(3 + 3)
+                def scripted(): print(4 + 3)
+            """,
+            "tests/test_shop.py": """
+                import os, subprocess, sys, unittest
+
+                class Children(unittest.TestCase):
+                    def test_all(self):
+                        def output(*argv, **more): return subprocess.check_output(argv, **more).strip()
+                        call = "import shop; shop.{}()".format
+                        assert output(sys.executable, "-I", "-c", call("isolated")) == b"5"
+                        assert output(sys.executable, "-c", call("cleared"), env={}) == b"6"
+                        assert output("shop", env={"PATH": os.environ["PATH"]}) == b"7"
+                        assert sys.prefix.endswith(".venv")
+            """,
+        }
+    )
+    site = environment(project.root / ".venv")
+    (site / "shop.pth").write_text(f"{project.root}/lib\n")
+    script = project.root / ".venv/bin/shop"
+    script.write_text(f"#!{script.with_name('python')}\nimport shop\nshop.scripted()\n")
+    script.chmod(0o755)
+    assert list(own_statuses(project, route=route).values()) == ["killed"] * 3
+
+
 def test_a_namespace_package_named_like_one_of_ubtuis_own(project):
     project.write(
         {"src/analyzers/themes/sums.py": ADD, "tests/test_sums.py": unit_test("analyzers.themes.sums")}

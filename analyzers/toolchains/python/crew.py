@@ -20,6 +20,7 @@ class Crew:
     def __init__(self, suite: PythonSuite, context: RouteContext, warmth: dict[str, object]) -> None:
         self.unhurried = Limits(context.memory_limit)
         self.warmth = warmth  # What loading, and then the tests, import and compile.
+        self.direct = False  # Whether ordinary tests run without pytest's hooks around them.
         self.suite = suite
         self._context = context
         self._shared_resources = threading.Lock()
@@ -43,7 +44,7 @@ class Crew:
         return worker
 
     def load(self, bench: Bench) -> Message:
-        request = {"observe": True, "coverage": self.job.wants_coverage}
+        request = {"observe": True, "coverage": self.job.wants_coverage, "direct": self.direct}
         return self.started(bench).load(request, self.unhurried)
 
     def renew(self, bench: Bench) -> bool:
@@ -60,7 +61,7 @@ class Crew:
 
     def run(self, bench: Bench, request: Message, limits: Limits, *, cold: bool) -> Message:
         """The caller restores any mutated file and then calls `tidy`."""
-        return self.started(bench).run(request, limits, cold=cold)
+        return self.started(bench).run({**request, "direct": self.direct}, limits, cold=cold)
 
     def make_ready(self, bench: Bench, *, cold: bool) -> None:
         """Before a mutant goes on the disk, or the zygote would load it."""

@@ -2,6 +2,7 @@
 
 hunt    the likeliest killers, in a fork of the loaded suite
 proof   every affected test, after those that set its scene, checking what each leaves behind
+sweep   all but the slowest tests, where any test could be the killer
 whole   a fresh import and the whole suite in its own order: the last word on anything in doubt
 """
 
@@ -36,6 +37,7 @@ class Court(NamedTuple):
     guesses: Guesses
     limits: Limits
     failing: frozenset[str]
+    left_unmutated: dict[tuple[str, ...], object]  # By the tests that ran.
 
 
 class _Unswappable(Exception):
@@ -55,28 +57,45 @@ class Inquest:
         site = self._reach.site
         if site.swap and self._court.seen.load.can_fork and not self._reach.affects_load:
             with contextlib.suppress(_Unswappable):
-                return self._hunt(self._lineup.hunt(), cold=False) or self._prove() or self._whole()
-        return self._hunt(self._lineup.cold_hunt(), cold=True) or self._whole()
+                return self._in_forks() or self._whole()
+        return self._in_fresh_imports() or self._whole()
+
+    def _in_forks(self) -> Verdict | None:
+        lineup = self._lineup
+        return (
+            self._hunt(lineup.hunt(), cold=False) or self._prove() or self._hunt(lineup.sweep(), cold=False)
+        )
+
+    def _in_fresh_imports(self) -> Verdict | None:
+        return self._hunt(self._lineup.cold_hunt(), cold=True) or self._hunt(self._lineup.sweep(), cold=True)
 
     def _hunt(self, tests: Sequence[Record], *, cold: bool) -> Verdict | None:
-        return self._attribute(self._run(tests, cold=cold, files=[tests[0].file])) if tests else None
+        files = list(dict.fromkeys(test.file for test in tests))
+        return self._attribute(self._run(tests, cold=cold, files=files)) if tests else None
 
     def _prove(self) -> Verdict | None:
         tests = self._lineup.proof
         usual = {test.name: test.leaves for test in tests if test.leaves}
-        attempt = self._run(tests, cold=False, writers=set(usual))
+        scenery = usual.keys() - {test.name for test in self._reach.affected}
+        attempt = self._run(tests, cold=False, writers=set(usual), scenery=scenery)
         if not attempt.passed:
             return self._attribute(attempt)
+        # In either case, a test that never runs the mutant may meet what it left behind.
+        if self._court.seen.meddles_otherwise(self._mutant, self._reach, set(attempt.answer["evidence"])):
+            return None
         left = attempt.answer["left"]
-        # Otherwise a test that never runs the mutant may meet what it left behind.
         is_contained = left == usual or left == self._left_unmutated(tests, set(usual))
         return attempt.verdict(self._mutant.file) if is_contained else None
 
     def _left_unmutated(self, tests: Sequence[Record], writers: set[str]) -> object:
         """Other people's caches can make a few tests leave other state than they do in the whole suite."""
-        crew, request = self._court.crew, {"tests": [test.name for test in tests], "writers": writers}
-        with crew.turn_for(tests):
-            return crew.run_unmutated(self._bench, request, self._court.limits, cold=False).get("left")
+        court, names = self._court, tuple(test.name for test in tests)
+        if names not in court.left_unmutated:
+            with court.crew.turn_for(tests):
+                request = {"tests": names, "writers": writers}
+                answer = court.crew.run_unmutated(self._bench, request, court.limits, cold=False)
+            court.left_unmutated[names] = answer.get("left")
+        return court.left_unmutated[names]
 
     def _whole(self) -> Verdict:
         vetting = self._court.vetting

@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
 from analyzers.mutation.guesses import Guesses
 from analyzers.mutation.model import Mutant
 from analyzers.toolchains.python.observations import Observations, Record
-from analyzers.toolchains.python.probe.ubtui_probe.wire import WIDE
+from analyzers.toolchains.python.probe.ubtui_probe.wire import SHARES, WIDE
 from analyzers.toolchains.python.vetting import Trust, Vetting
 
-_HUNT_SECONDS = 0.04
-_HUNT_TESTS = 12
+_HUNT_SECONDS = 0.005
+_HUNT_SHARE = 0.2  # Of the time of the run that it may save.
+_TEST_SECONDS = 0.0001  # What running a test costs beyond its own time.
+_SLOW_SHARE = 0.02
+_SWEEP_SECONDS = 0.1  # To start one, and to confirm its kill.
 
 
 class Lineup:
@@ -38,23 +41,32 @@ class Lineup:
         last = max((position[test.name] for test in self._ranked), default=-1)
         writers = [test for test in self._steady(self._seen.writers) if position[test.name] <= last]
         others = [test for test in self._ranked if not test.leaves]
-        if any(WIDE in test.traits for test in others):
+        if any(WIDE in test.traits or SHARES in test.traits for test in others):
             return sorted([*writers, *others], key=lambda test: position[test.name])
         places = [position[test.name] for test in writers]
         # The sort is stable, so a stretch stays in its ranked order, behind the writer that opens it.
         return sorted([*writers, *others], key=lambda test: bisect_left(places, position[test.name] + 1))
 
     def hunt(self) -> list[Record]:
-        """None is needed where the proof itself begins with the likeliest killers."""
+        """None is needed where the proof begins with the likeliest killers, or they are much of it."""
         if self.proof == self._ranked:
             return []
-        return _within_budget(self._able_alone(self._ranked, cold=False))
+        tests = _within_budget(self._able_alone(self._ranked, cold=False), self.proof)
+        return tests if _seconds(tests[:1]) < _HUNT_SECONDS + _HUNT_SHARE * _seconds(self.proof) else []
 
     def cold_hunt(self) -> list[Record]:
         """From one file, since collecting is most of what a cold run costs."""
         known = filter(None, map(self._seen.by_name.get, self._guesses.known_killers(self._mutant)))
-        likely = self._able_alone([*self._steady(known), *self._ranked[:_HUNT_TESTS]], cold=True)
-        return _within_budget({test.name: test for test in likely if test.file == likely[0].file}.values())
+        likely = list(self._able_alone([*self._steady(known), *self._ranked], cold=True))
+        in_file = {test.name: test for test in likely if test.file == likely[0].file}
+        return _within_budget(in_file.values(), self._seen.records)
+
+    def sweep(self) -> list[Record]:
+        """The suite without its slow tests. Empty unless that takes less than half the time."""
+        whole = self.whole()
+        seconds = _seconds(whole)
+        quick = [test for test in whole if test.leaves or test.seconds < _SLOW_SHARE * seconds]
+        return quick if _seconds(quick) + _SWEEP_SECONDS < seconds / 2 else []
 
     def whole(self) -> list[Record]:
         return self._steady(self._seen.records)
@@ -63,16 +75,20 @@ class Lineup:
         flaky = self._vetting.flaky
         return [test for test in tests if test.name not in flaky]
 
-    def _able_alone(self, tests: Iterable[Record], *, cold: bool) -> list[Record]:
-        return [test for test in tests if self._vetting.known(test, cold=cold) is not Trust.NOT_ALONE]
+    def _able_alone(self, tests: Iterable[Record], *, cold: bool) -> Iterator[Record]:
+        return (test for test in tests if self._vetting.known(test, cold=cold) is not Trust.NOT_ALONE)
 
 
-def _within_budget(tests: Iterable[Record]) -> list[Record]:
+def _seconds(tests: Iterable[Record]) -> float:
+    return sum([test.seconds for test in tests])
+
+
+def _within_budget(tests: Iterable[Record], otherwise: Sequence[Record]) -> list[Record]:
     taken: list[Record] = []
-    seconds = 0.0
+    left = _HUNT_SECONDS + _HUNT_SHARE * _seconds(otherwise)
     for test in tests:
-        seconds += test.seconds
-        if taken and (seconds > _HUNT_SECONDS or len(taken) == _HUNT_TESTS):
+        left -= test.seconds + _TEST_SECONDS
+        if taken and left < 0:
             break
         taken.append(test)
     return taken

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import compress
 from typing import Any, NamedTuple
@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from analyzers.cache import digest
 from analyzers.mutation.model import Mutant
 from analyzers.toolchains.python.probe.ubtui_probe.outline import SiteOutline, code_token
-from analyzers.toolchains.python.probe.ubtui_probe.wire import ENTERED, INSPECTED, UNSEEN
+from analyzers.toolchains.python.probe.ubtui_probe.wire import ENTERED, INSPECTED, SHARES, UNSEEN
 
 # For a module that no test loads, or that could not be marked.
 _ANYWHERE_IN_MODULE = SiteOutline("", ENTERED, (ENTERED,), None, None, (), None)
@@ -72,6 +72,7 @@ class Observations:
         self.context = digest(repr([(record.name, record.leaves) for record in self.writers]).encode())
         self._outlines = outlines
         self._unseen = [record for record in records if UNSEEN in record.traits]
+        self._sharers = [record for record in records if SHARES in record.traits]
         self._matrices: dict[str, bytes] = {}
 
     def _site(self, mutant: Mutant) -> SiteOutline:
@@ -92,6 +93,7 @@ class Observations:
         importers = tests if site.kind == "constant" else ()
         if unseen := [*self._unseen, *self.setting(module, [INSPECTED]), *importers]:
             affected = self._in_order(affected, unseen)
+        affected = self._with_later_sharers(affected)
         return Reach(site, tests, affected, self._load_sets(token, [site.reached]), affects_load)
 
     def setting(self, token: str, slots: Iterable[int]) -> list[Record]:
@@ -111,6 +113,20 @@ class Observations:
     def is_ever_set(self, token: str, slot: int) -> bool:
         return self._load_sets(token, [slot]) or bool(self.setting(token, [slot]))
 
+    def meddles_otherwise(self, mutant: Mutant, reach: Reach, used: Collection[str]) -> bool:
+        """Whether a run that used these tokens may have left other packages in another state than usual."""
+        return code_token(mutant.file, reach.site.region) in self._meddlers or any(
+            (token in used) != any(token in test.hits for test in reach.affected) for token in self._meddlers
+        )
+
+    def _with_later_sharers(self, tests: list[Record]) -> list[Record]:
+        """What a test leaves in a database or an outside file, any later test that uses one may meet."""
+        first = next((test for test in tests if SHARES in test.traits), None) if self._sharers else None
+        if first is None:
+            return tests
+        start = self.position[first.name]
+        return self._in_order(tests, [test for test in self._sharers if self.position[test.name] > start])
+
     def _load_sets(self, token: str, slots: Iterable[int]) -> bool:
         return token in self.load.hits and any(self.load.hits[token][slot] for slot in slots)
 
@@ -121,6 +137,12 @@ class Observations:
     @cached_property
     def tokens(self) -> frozenset[str]:
         return self.load.tokens.union(*(record.tokens for record in self.records))
+
+    @cached_property
+    def _meddlers(self) -> set[str]:
+        return {
+            code_token(path, name) for path, outline in self._outlines.items() for name in outline["meddlers"]
+        }
 
     @cached_property
     def _users(self) -> dict[str, list[Record]]:

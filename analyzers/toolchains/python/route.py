@@ -11,7 +11,7 @@ from analyzers.execution.bench import Bench
 from analyzers.mutation.guesses import Guesses
 from analyzers.mutation.model import Mutant, Status, Verdict
 from analyzers.mutation.plain import SERIAL_NOTICE
-from analyzers.mutation.route import Control, Job, Route, RouteContext
+from analyzers.mutation.route import Control, Job, Route, RouteContext, RouteUnsound
 from analyzers.toolchains.base import Outcome, SuiteRun
 from analyzers.toolchains.python import explain
 from analyzers.toolchains.python.baseline import Baseline, Findings
@@ -43,6 +43,7 @@ class ForkRoute(Route):
         self._context = context
         self._ledger = Ledger(context.cache, name)
         self._crew = Crew(suite, context, self._ledger.notes.get("warmth", {}))
+        self._crew.direct = suite.runner == "pytest" and self._ledger.notes.get("direct", True)
         self._statements = Shelf(context.cache, f"statements {suite.name}")
         self._vetting = Vetting(self._crew, self._ledger, Shelf(context.cache, f"vetted {name}"))
         self._guesses = Guesses()
@@ -140,7 +141,7 @@ class ForkRoute(Route):
         seconds = seen.load.seconds + findings.pace * sum(record.seconds for record in seen.records)
         limits = Limits(context.memory_limit, context.time_limit(seconds + _START_UP_SECONDS))
         self._vetting.limits = limits
-        self._court = Court(self._crew, seen, self._vetting, self._guesses, limits, frozenset(run.failed))
+        self._court = Court(self._crew, seen, self._vetting, self._guesses, limits, frozenset(run.failed), {})
         control = Control(run, seconds, context.workshop.size)
         if self.job.wants_coverage:
             statements = statements_of(self._suite.sources, self._crew, self._statements)
@@ -157,10 +158,22 @@ class ForkRoute(Route):
         last = Findings(Load(*stored[0]), *stored[1:]) if stored else None
         if last and key == self.job.key and self._suffices(last):
             return last
-        findings = Baseline(self._crew, ledger, self._vetting, last).establish()
+        findings = self._establish(last)
         stored = (tuple(findings.load), *findings[1:4])
         ledger.notes.put({"last pass": (self.job.key, ledger.tests, stored)})
         return findings
+
+    def _establish(self, last: Findings | None) -> Findings:
+        try:
+            return Baseline(self._crew, self._ledger, self._vetting, last).establish()
+        except RouteUnsound:
+            if not self._crew.direct:
+                raise
+        # A test may need something of pytest's own protocol.
+        self._crew.close()
+        self._crew.direct = False
+        self._ledger.notes.put({"direct": False})
+        return self._establish(None)
 
     def _suffices(self, last: Findings) -> bool:
         job = self.job

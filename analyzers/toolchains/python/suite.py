@@ -10,6 +10,7 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from analyzers.cache import digest
 from analyzers.errors import MeasureError
 from analyzers.toolchains.base import Check, Outcome, Suite, SuiteOptions, SuiteRun
 from analyzers.toolchains.python.imports import linked_folders, own_folders, stamp_of_outside_code
@@ -92,7 +93,7 @@ class PythonSuite(Suite):
         if self.runner == "pytest" and not python.has("pytest"):
             message = f"The tests need pytest, which is not installed for {python.path} ({python.origin})."
             raise MeasureError(message, fix=python.install_command("pytest"))
-        argv = [str(python.path), *arguments]
+        argv = [str(self._python_for(bench)), *arguments]
         return Command(argv, bench.copy / self.directory, {**self._environment(bench), **env})
 
     def test_command(self, bench: Bench, *, stop_at_failure: bool) -> Command:
@@ -151,7 +152,7 @@ class PythonSuite(Suite):
         search = [*self._import_folders(bench), PROBE_FOLDER]
         return {
             "PYTHONPATH": os.pathsep.join(map(str, search)),
-            "PATH": os.pathsep.join([str(self.interpreter.path.parent), os.environ.get("PATH", "")]),
+            "PATH": os.pathsep.join([str(self._python_for(bench).parent), os.environ.get("PATH", "")]),
             # One seed for every run, so that the order of a set cannot change a verdict.
             "PYTHONHASHSEED": os.environ.get("PYTHONHASHSEED", "0"),
             # Bytecode stays beside its source, where the copy knows to drop it on an edit.
@@ -159,6 +160,13 @@ class PythonSuite(Suite):
             "PYTHONDONTWRITEBYTECODE": "",
             "UBTUI_LENT_COVERAGE": (lent and lent.origin) or "",
         }
+
+    def _python_for(self, bench: Bench) -> Path:
+        from analyzers.toolchains.python.twin import twin_of
+
+        copied = [found for folder in self._real_import_folders if (found := bench.files.counterpart(folder))]
+        home = bench.scratch / f"python-{digest(os.fsencode(self.directory))[:6]}"
+        return twin_of(self.interpreter, copied, home) if copied else self.interpreter.path
 
     def _import_folders(self, bench: Bench) -> Iterator[str]:
         inherited = {

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import sys
 from collections.abc import Callable, Sequence
@@ -54,7 +55,10 @@ class Audit:
     def install(self) -> None:
         sys.addaudithook(self.hear)
         sys.meta_path.insert(0, self)
-        # No audit event tells of these two.
+        import inspect  # Not at the top, where it would slow each child interpreter.
+
+        # No audit event tells of these.
+        _spy_on(inspect, "getsourcelines", self._read_source)
         _spy_on(os, "stat", self._stat)
         _spy_on(__import__("_posixsubprocess"), "fork_exec", self._spawn)
 
@@ -92,6 +96,12 @@ class Audit:
             self.reads.add(f"file:{path}")
             if file := self._project.file(path):
                 file.slots[wire.INSPECTED] = 1
+
+    def _read_source(self, subject: Any = None, **_: object) -> None:
+        import inspect
+
+        with contextlib.suppress(TypeError, ValueError, OSError):
+            self._read(_absolute(inspect.getfile(inspect.unwrap(subject))))
 
     def _stat(self, target: object = None, *_: object, **__: object) -> None:
         filename = _absolute(target)

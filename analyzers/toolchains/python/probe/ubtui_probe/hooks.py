@@ -13,7 +13,6 @@ from .watched import watched_name, watched_table
 
 PLACEHOLDER = "\0ubtui hook "  # With a number after it, the constant that a mark calls until it is bound.
 TALLY = f"{PLACEHOLDER}tally"
-_UNKNOWN = object()
 _PLAIN = frozenset({int, float, bool, str, bytes, type(None)})
 _OPERATIONS: dict[str, Callable[[Any, Any], Any]] = {
     "Add": operator.add,
@@ -89,27 +88,24 @@ def _operation(slots: memoryview, name: str, variants: list[tuple[Any, ...]]) ->
     literal_side = next((side for _, _, side, _ in variants if side is not None), None)
 
     def observe(left: Any, right: Any, type: Any = type) -> Any:
-        result = _UNKNOWN
+        """Each variant has two slots: its value may differ, and its value was seen to differ."""
+        if not ((type(left) in _PLAIN or literal_side == 0) and (type(right) in _PLAIN or literal_side == 1)):
+            for variant in others:
+                slots[variant[0]] = 1
+            return original(left, right)
         try:
             result = original(left, right)
-            return result
-        finally:
-            plain = (type(left) in _PLAIN or literal_side == 0) and (
-                type(right) in _PLAIN or literal_side == 1
-            )
-            _compare(slots, others, result if plain else _UNKNOWN, left, right)
+        except BaseException:
+            for variant in others:
+                slots[variant[0]] = 1
+            raise
+        for slot, operation, side, constant in others:
+            if not slots[slot + 1]:
+                operands = (constant if side == 0 else left), (constant if side == 1 else right)
+                slots[slot + 1] = _differs(result, operation, *operands)
+        return result
 
     return observe
-
-
-def _compare(slots: memoryview, others: list[tuple[Any, ...]], result: Any, left: Any, right: Any) -> None:
-    """Each variant has two slots: its value may differ, and its value was seen to differ."""
-    for slot, operation, side, constant in others:
-        if result is _UNKNOWN:
-            slots[slot] = 1
-        elif not slots[slot + 1]:
-            operands = (constant if side == 0 else left), (constant if side == 1 else right)
-            slots[slot + 1] = _differs(result, operation, *operands)
 
 
 def _differs(result: Any, operation: Callable[[Any, Any], Any], left: Any, right: Any) -> bool:

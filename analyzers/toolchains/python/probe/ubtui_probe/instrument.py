@@ -9,6 +9,7 @@ from typing import Any
 
 from . import fingerprint
 from .marks import Marks
+from .meddling import foreign_names, meddles
 from .sites import Placer, Site
 from .syntax import Module, Region, first_line
 from .wire import ENTERED, RESERVED_SLOTS, digest
@@ -30,7 +31,7 @@ def instrument(
         Site(name, module.offset(start), module.offset(end), text) for name, start, end, text in mutants or ()
     ]
     sites.sort(key=lambda site: site.start)
-    outline = _outline(module, regions, mutants is not None)
+    outline = _outline(module, filename, regions, mutants is not None)
     inside, around = _by_region(module, regions, sites)
     marks = Marks()
     placer = Placer(module, marks)
@@ -58,11 +59,13 @@ def instrument(
         return (compile(module.tree, filename, "exec", dont_inherit=True), marks.hooks), outline
 
 
-def _outline(module: Module, regions: list[Region], is_source: bool) -> dict[str, Any]:
+def _outline(module: Module, filename: str, regions: list[Region], is_source: bool) -> dict[str, Any]:
+    foreign = foreign_names(module, filename) if is_source else {}
     return {
         "skeleton": fingerprint.skeleton(module, regions, is_source),
         "effects": "" if is_source else fingerprint.side_effects(module),
         "imports": fingerprint.imported_names(module),
+        "meddlers": [region.name for region in regions if foreign and meddles(region.node, foreign)],
     }
 
 
@@ -86,7 +89,7 @@ def _describe(module: Module, region: Region, base: int, end: int, sites: list[S
     text = module.text[start_byte:end_byte]
     layout = [(site.start - start_byte, site.replacement) for site in sites if site.start >= start_byte]
     own_digest = digest(text + repr(layout).encode())
-    lines = (first_line(node), node.end_lineno, node.lineno)
+    lines = (first_line(node), node.end_lineno, max(node.lineno, node.body[0].lineno - 1))
     return (
         region.name,
         base,

@@ -107,7 +107,9 @@ class LiveCode:
         region = live.file.region_of(code)
         # A lambda or an annotation in a function's heading is the module's code, not the function's.
         in_heading = (
-            region and code.co_firstlineno <= region.def_line and code.co_name in ("<lambda>", "__annotate__")
+            region
+            and code.co_firstlineno <= region.heading_end
+            and code.co_name in ("<lambda>", "__annotate__")
         )
         if region and (is_running or not in_heading):
             live.pinned.add(region.name)

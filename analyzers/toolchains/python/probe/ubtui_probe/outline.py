@@ -16,7 +16,7 @@ class RegionOutline(NamedTuple):
     chancy: bool
     first_line: int
     last_line: int
-    def_line: int
+    heading_end: int  # The last line of its signature.
     start_byte: int  # In the text as UTF-8.
     end_byte: int
     classes: tuple[str, ...]

@@ -11,6 +11,7 @@ from typing import Any
 
 import pytest
 
+from . import pytest_direct
 from .failures import summary
 from .runner import Runner, origin_of
 from .session import Session
@@ -28,6 +29,9 @@ class PytestRunner(Runner):
         super().__init__([item.nodeid.replace(session.project.top, "") for item in self._items])
         self._failure: str | None = None
         self._skipped = False
+        config = pytest_session.config
+        is_direct = session.request.get("direct") and pytest_direct.suits(config)
+        self._direct = pytest_direct.Direct(config) if is_direct else None
 
     def describe(self) -> list[tuple[str, str]]:
         return [
@@ -37,6 +41,12 @@ class PytestRunner(Runner):
             )
             for item in self._items
         ]
+
+    def prepare_to_fork(self) -> None:
+        if self._direct:
+            self._direct.capture()
+            for item in self._items:
+                self._direct.takes(item)
 
     def start(self) -> None:
         # Forks share the files that capture output, and the last one may have died in a flood.
@@ -53,11 +63,12 @@ class PytestRunner(Runner):
     def run(self, index: int, following: int | None) -> tuple[str | None, bool]:
         self._failure, self._skipped = None, False
         item = self._items[index]
+        # A test that is repeated is torn down in between, as if its parent's next test were another.
+        after = None if following is None else item.parent if following == index else self._items[following]
+        if self._direct and self._direct.takes(item):
+            failure, skipped = self._direct.run(item, after)
+            return self._failure or failure, skipped  # A subtest fails by a report.
         try:
-            # A test that is repeated is torn down in between, as if its parent's next test were another.
-            after = (
-                None if following is None else item.parent if following == index else self._items[following]
-            )
             item.config.hook.pytest_runtest_protocol(item=item, nextitem=after)
         except BaseException as error:
             return self._failure or summary(error), False
@@ -105,6 +116,10 @@ class Stops:
             self._session.wait_to_load()
         if files := self._session.request.get("files"):
             session.config.args = [os.path.join(self._session.project.copy, file) for file in files]
+            if getattr(pytest, "version_tuple", ()) >= (8,):  # Before, it looked only at the files named.
+                session.config.pluginmanager.register(
+                    _Shortlist(session.config.args, self._session.request["tests"])
+                )
 
     def pytest_internalerror(self, excrepr: object) -> None:
         self._session.answer({"runner error": str(excrepr)})
@@ -128,9 +143,26 @@ class Stops:
         self._session.loaded(runner, self._errors[0] if self._errors else None)
 
 
+class _Shortlist:
+    """Keeps pytest from looking at the neighbours of the few tests that are wanted."""
+
+    def __init__(self, files: list[str], tests: list[str]) -> None:
+        self._files = [f"{os.path.normpath(file)}/" for file in files]
+        self._names = {name for test in tests for name in test.partition("[")[0].split("::")}
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_ignore_collect(self, collection_path: object) -> bool | None:
+        return None if any(file.startswith(f"{collection_path}/") for file in self._files) else True
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_pycollect_makeitem(self, name: str) -> list[object] | None:
+        return [] if name.lower().startswith("test") and name not in self._names else None
+
+
 def main(session: Session, arguments: list[str], stop: str) -> None:
     """`stop` is where to wait: the last point at which none of the project is loaded."""
     _trim()
+    os.environ.pop("PYTEST_CURRENT_TEST", None)  # Else the first test would seem to have removed it.
     if stop == "start":
         session.wait_to_load()
     sys.argv = [os.path.join(os.path.dirname(pytest.__file__), "__main__.py"), *arguments]

@@ -25,6 +25,9 @@ class Runner(ABC):
     def describe(self) -> list[tuple[str, str]]:
         """For each test: its file, and which function of that name it turned out to be."""
 
+    def prepare_to_fork(self) -> None:
+        """Do now what every child would otherwise do."""
+
     @abstractmethod
     def start(self) -> None:
         """In a fresh child, before its first test."""

@@ -115,6 +115,7 @@ class Session:
 
     def _become_zygote(self, runner: Runner) -> NoReturn:
         report = self._report(runner)
+        runner.prepare_to_fork()
         zygote = Zygote(self.project, LiveCode(self.project), State(self.project, self.audit))
         wire.send(self._channel, report)  # Only now, because a mutant may go on the disk at once.
         seeded = random.getstate() if random.getstate() != self._random else None

@@ -18,7 +18,7 @@ from types import FunctionType, ModuleType
 from typing import Any
 
 from .audit import Audit
-from .contents import ATOMS, NOISE, attribute, contents, home_of
+from .contents import ATOMS, NOISE, Parts, attribute, contents, home_of
 from .project import Project
 from .wire import digest
 
@@ -34,25 +34,38 @@ _RUNTIME = ("frame", "code", "traceback", "builtin_function_or_method", "Referen
 _GONE = "<gone>"
 
 
-class _Node:
-    __slots__ = ("depth", "label", "parts", "subject", "triggers")
+class _Watch:
+    """One call lists all that some objects hold, so a check that finds nothing runs at C speed."""
 
-    def __init__(self, subject: Any, label: str, depth: int) -> None:
-        self.subject, self.label, self.depth = subject, label, depth
-        self.parts, self.triggers = contents(subject)
-
-
-class _Group:
-    """One call lists all that a group of objects hold, so a check that finds nothing runs at C speed."""
-
-    def __init__(self, nodes: list[_Node]) -> None:
-        self.nodes = nodes
-        self._triggers = [trigger for node in nodes for trigger in node.triggers]
-        self._held = gc.get_referents(*self._triggers)
+    def __init__(self, triggers: list[Any]) -> None:
+        self.triggers = triggers
+        self._held = gc.get_referents(*triggers)
 
     def has_moved(self) -> bool:
-        held = gc.get_referents(*self._triggers)
+        held = gc.get_referents(*self.triggers)
         return len(held) != len(self._held) or not all(map(is_, held, self._held))
+
+
+class _Node:
+    def __init__(self, subject: Any, label: str, depth: int) -> None:
+        self.subject, self.label, self.depth = subject, label, depth
+        self.parts: Parts = {}
+        self.original: Parts = {}
+        self.shares: dict[Any, int] = {}  # What each part that differs from the original adds to the total.
+
+    def refresh(self) -> list[Any]:
+        """Returns the slots whose parts have come, gone or changed."""
+        before = self.parts
+        self.parts, triggers = contents(self.subject)
+        self.watch = _Watch(triggers)
+        changed = [slot for slot, part in self.parts.items() if not _is_same_part(before.get(slot), part)]
+        return changed + [slot for slot in before if slot not in self.parts]
+
+
+class _Group(_Watch):
+    def __init__(self, nodes: list[_Node]) -> None:
+        super().__init__([trigger for node in nodes for trigger in node.watch.triggers])
+        self.nodes = nodes
 
 
 class State:
@@ -63,32 +76,55 @@ class State:
         self._groups: list[_Group] = []
         self._polled: dict[str, Any] = {}
         self._surroundings: dict[str, Any] = {}
+        self._total = 0
         self._survey()
-        self._explore([("", None, self._surroundings, 0)], None)
-        self.changes()
+        self.watch("", self._surroundings)
+        self.accept()
 
     def watch(self, label: str, value: object) -> None:
         """Also follow an object that tests share without any module holding it."""
-        self._explore([(label, None, value, 0)], None)
+        for node in self._explore([(label, None, value, 0)]):
+            node.original = node.parts
 
-    def changes(self, thorough: bool = False) -> str:
-        """A digest of what has changed since the last call; empty if nothing has.
+    def accept(self, thorough: bool = False) -> None:
+        """Before the first test: take things as they now are for the original.
 
         The quick check sees what an object holds, and so misses a key that was only renamed.
         """
+        for node, _ in self._differences(thorough):
+            node.original = node.parts
+
+    def changes(self) -> str:
+        """Empty if nothing changed since the last call; else a digest of all that is not original."""
+        differences = self._differences(thorough=False)
+        for node, slots in differences:
+            for slot in slots:
+                share = self._share(node, slot)
+                self._total += share - node.shares.get(slot, 0)
+                node.shares[slot] = share
+        return f"{self._total:x}" if differences else ""
+
+    def _differences(self, thorough: bool) -> list[tuple[_Node, list[Any]]]:
         self._survey()
-        found: list[tuple[str, Any, Any, int]] = []
+        found: list[tuple[_Node, list[Any]]] = []
         for position, group in enumerate(self._groups):
             if thorough or group.has_moved():
-                for node in group.nodes:
-                    found += _differences(node)
+                found += _refreshed(group.nodes, thorough)
                 self._groups[position] = _Group(group.nodes)
-        if not found:
-            return ""
-        lines: list[str] = []
-        self._explore(found, lines)
-        text = "\n".join(sorted(lines)).replace(self._project.home, "")
-        return digest(text.encode(errors="replace"))
+        arrivals = [
+            (node.label, *node.parts[slot], node.depth)
+            for node, slots in found
+            for slot in slots
+            if slot in node.parts
+        ]
+        return found + [(node, list(node.parts)) for node in self._explore(arrivals)]
+
+    def _share(self, node: _Node, slot: Any) -> int:
+        original, part = node.original.get(slot), node.parts.get(slot)
+        if _is_same_part(original, part):
+            return 0
+        line = f"{node.label} {bool(part)} {self._name(part or original)}".replace(self._project.home, "")
+        return int(digest(line.encode(errors="replace")), 16)
 
     def _survey(self) -> None:
         now: dict[str, Any] = {name: sys.modules.get(name) for name in sorted(self._project.loaded)}
@@ -111,7 +147,7 @@ class State:
             if name not in known or not _is_same(known[name], value):
                 known[name] = value
 
-    def _explore(self, start: Iterable[tuple[str, Any, Any, int]], lines: list[str] | None) -> None:
+    def _explore(self, start: Iterable[tuple[str, Any, Any, int]]) -> list[_Node]:
         """Start watching whatever is new. Objects are named for where they were found, never by address."""
         pending = deque(start)
         nodes: list[_Node] = []
@@ -119,11 +155,10 @@ class State:
             place, key, value, depth = pending.popleft()
             if type(value) not in ATOMS:
                 pending += self._enter(f"{place}.{self._name(key)}", value, depth, nodes)
-            if lines is not None:
-                lines.append(f"{place}.{self._name(key)}={self._name(value)}")
         self._groups += [
             _Group(nodes[first : first + _GROUP_SIZE]) for first in range(0, len(nodes), _GROUP_SIZE)
         ]
+        return nodes
 
     def _enter(
         self, label: str, value: Any, depth: int, nodes: list[_Node]
@@ -139,6 +174,7 @@ class State:
         elif id(value) not in self._labels and (inner := self._depth_of(value, depth)) >= 0:
             self._labels[id(value)] = label
             nodes.append(_Node(value, label, inner))
+            nodes[-1].refresh()
             return [(label, *part, inner) for part in nodes[-1].parts.values()]
         return []
 
@@ -170,6 +206,8 @@ class State:
             return repr(value)
         if kind is tuple:
             return f"({','.join(map(self._name, value))})"
+        if kind is frozenset:
+            return f"{{{','.join(sorted(map(self._name, value)))}}}"
         if issubclass(kind, (type, FunctionType)):
             return f"{self._labels.get(id(value))} {attribute(value, '__qualname__')}"
         for plain in (str, bytes, int, float):
@@ -180,16 +218,13 @@ class State:
         return f"{kind.__name__} {self._labels.get(id(value))}"
 
 
-def _differences(node: _Node) -> list[tuple[str, Any, Any, int]]:
-    before = node.parts
-    node.parts, node.triggers = after, _ = contents(node.subject)
-    changed = [
-        part for slot, part in after.items() if slot not in before or not _is_same(before[slot][1], part[1])
-    ]
-    gone = [
-        (part[1] if part[0] is None else part[0], _GONE) for slot, part in before.items() if slot not in after
-    ]
-    return [(node.label, key, value, node.depth) for key, value in changed + gone]
+def _refreshed(nodes: list[_Node], thorough: bool) -> list[tuple[_Node, list[Any]]]:
+    moved = (node for node in nodes if thorough or node.watch.has_moved())
+    return [(node, slots) for node in moved if (slots := node.refresh())]
+
+
+def _is_same_part(old: tuple[Any, Any] | None, new: tuple[Any, Any] | None) -> bool:
+    return _is_same(old[1], new[1]) if old and new else old is new
 
 
 def _is_same(old: Any, new: Any) -> bool:

@@ -84,7 +84,13 @@ def _keep_names(function: Any, removed: str, line: int) -> None:
     names = {node.id for node in ast.walk(ast.parse(f"({removed}\n)")) if isinstance(node, ast.Name)}
     functions = [node for node in ast.walk(function) if isinstance(node, FUNCTIONS)]
     around = [node for node in functions if first_line(node) <= line <= (node.end_lineno or 0)]
-    around[-1].body.append(ast.parse(f"if 0: [{', '.join(names)}]").body[0])
+    unused: Any = ast.parse(f"0 if 1 else [{', '.join(names)}]").body[0]
+    around[-1].body.append(unused)
+    for node in ast.walk(around[-1]):
+        if isinstance(node, ast.Lambda) and node.lineno <= line <= (node.end_lineno or 0):
+            node.body = ast.copy_location(
+                ast.IfExp(unused.value.test, node.body, unused.value.orelse), node.body
+            )
 
 
 def _change_default(live: LiveFile, region: str, name: str, value: object) -> None:

@@ -72,7 +72,7 @@ class Trial:
         if self._observing:
             os.environ[OBSERVE_VARIABLE] = "1"
             assert self._state
-            self._state.changes()
+            self._state.accept()
         watchdog = Watchdog(self._project, self._give_up)
         self._runner.start()
         records = {}
@@ -114,8 +114,13 @@ class Trial:
 
     def _try(self, index: int, following: int | None, following_name: str | None) -> bool:
         """False when there is no point in going on."""
+        is_scenery = self._name in self._request.get("scenery", ())
+        if is_scenery:
+            self._collect_into(self._usage)
         failure, _ = self._runner.run(index, following)
         self._ran += 1
+        if is_scenery:  # Only what it leaves matters to the verdict, and not what it uses.
+            self._collect_into(Usage())
         if failure is not None:
             self._failures[self._name] = failure
             return bool(self._request.get("keep going"))

@@ -38,7 +38,7 @@ class Zygote:
             kind = request["swap"][2][0]
             if kind != "body" and "writers" in request:
                 # The mutant itself is not something that a test left behind.
-                self.state.changes(thorough=kind == "table")
+                self.state.accept(thorough=kind == "table")
         if request.get("observe"):
             self._code.switch(observed=True)
         self._project.take()
