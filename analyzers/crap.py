@@ -17,6 +17,7 @@ class Risk(NamedTuple):
     covered_lines: tuple[int, ...] = ()
     uncovered_lines: tuple[int, ...] = ()
     stale: bool = False  # The coverage is from before the latest edit.
+    built: bool = True  # False for code that the build leaves out here, which no test could cover.
 
     @property
     def crap(self) -> float | None:

@@ -1,5 +1,7 @@
 """Failures that users can act on."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 
@@ -41,3 +43,12 @@ class Problem(NamedTuple):
     fix: str | None = None  # A command that mends it.
     output: str = ""
     blocking: bool = True  # False for a notice that leaves every result complete.
+
+
+@contextmanager
+def explaining_os_errors() -> Iterator[None]:
+    """A full disk, or a folder that is gone, is the user's to mend and no fault of ubtui's."""
+    try:
+        yield
+    except OSError as error:
+        raise MeasureError(f"Cannot use {error.filename or 'a file'}: {error.strerror or error}.") from error

@@ -37,3 +37,8 @@ class Nearest:
             paths = (posixpath.join(self._root, folder, marker) for marker in self._markers)
             self._marked[folder] = any(map(posixpath.isfile, paths))
         return self._marked[folder]
+
+
+def repository_of(root: Path) -> Path | None:
+    """The top of the git work tree that holds `root`. Git need not be installed."""
+    return next((folder for folder in (root, *root.parents) if posixpath.exists(folder / ".git")), None)

@@ -10,6 +10,7 @@ from analyzers.architecture.diagram import Diagram, by_component
 from analyzers.architecture.model import Edge, Graph, Policy
 from analyzers.architecture.ranks import Ranks
 from analyzers.errors import Problem
+from analyzers.wording import some_of
 
 _NAMES_LISTED = 12
 
@@ -60,8 +61,7 @@ class Architecture:
             message = f"The levels of {self.policy.origin} name {name!r}, which matches no module."
             yield Problem("architecture", message + self._suggestion(name))
         if parts := sorted({self.ranks.parts[id] for id in self.unranked}):
-            more = f" and {len(parts) - _NAMES_LISTED} more" if parts[_NAMES_LISTED:] else ""
-            message = f"On no level, and so not checked: {', '.join(parts[:_NAMES_LISTED])}{more}."
+            message = f"On no level, and so not checked: {some_of(parts, _NAMES_LISTED)}."
             yield Problem("architecture", message, blocking=False)
 
     def _suggestion(self, name: str) -> str:

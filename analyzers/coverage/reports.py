@@ -15,10 +15,20 @@ from analyzers.coverage.matching import Matcher, Matches
 from analyzers.coverage.model import FileCoverage, Record, merge
 from analyzers.errors import MeasureError, Problem
 from analyzers.folders import folders_above
+from analyzers.wording import some_of
 
 SIZE_LIMIT = 512 * 1024 * 1024
 # ElementTree's ParseError is a SyntaxError. The others come of fields that are missing or of the wrong kind.
-_MALFORMED = (ValueError, SyntaxError, LookupError, TypeError, AttributeError, RecursionError, sqlite3.Error)
+_MALFORMED = (
+    ValueError,
+    SyntaxError,
+    LookupError,
+    TypeError,
+    AttributeError,
+    RecursionError,
+    OverflowError,
+    sqlite3.Error,
+)
 
 
 class Format(NamedTuple):
@@ -144,25 +154,20 @@ def _mismatches(report: str, matches: Matches) -> Iterator[Problem]:
     if matches.unmatched:
         counts = f"{len(matches.records)} of its files matched a source and {len(matches.unmatched)} did not"
         yield Problem(
-            "coverage", f"{report}: {counts}: {_examples(matches.unmatched)}.", report, blocking=False
+            "coverage", f"{report}: {counts}: {some_of(sorted(matches.unmatched))}.", report, blocking=False
         )
     if matches.ties:
         ties = [f"{name} ({' or '.join(others)})" for name, others in matches.ties.items()]
-        message = f"{report}: ambiguous paths were left out: {_examples(ties)}."
+        message = f"{report}: ambiguous paths were left out: {some_of(sorted(ties))}."
         yield Problem("coverage", message, report, blocking=False)
 
 
 def _gaps(sources: Collection[str], found: dict[str, FileCoverage]) -> Iterator[Problem]:
-    if absent := [source for source in sources if source not in found]:
+    if absent := sorted(source for source in sources if source not in found):
         counts = f"Coverage reports name {len(found)} of {len(sources)} source files"
         # A file with no functions is rightly absent, so only finding none at all blocks.
-        yield Problem("coverage", f"{counts}. Not measured: {_examples(absent)}.", blocking=not found)
-    if stale := [source for source, coverage in found.items() if coverage.stale]:
+        yield Problem("coverage", f"{counts}. Not measured: {some_of(absent)}.", blocking=not found)
+    if stale := sorted(source for source, coverage in found.items() if coverage.stale):
         yield Problem(
-            "coverage", f"Coverage is stale, older than the source: {_examples(stale)}.", blocking=False
+            "coverage", f"Coverage is stale, older than the source: {some_of(stale)}.", blocking=False
         )
-
-
-def _examples(names: list[str], shown: int = 3) -> str:
-    more = f" and {len(names) - shown} more" if len(names) > shown else ""
-    return ", ".join(sorted(names)[:shown]) + more

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from analyzers.errors import Cancelled, MeasureError
-from analyzers.execution.warden import TAG_VARIABLE, Warden, kill_marked
+from analyzers.execution.warden import TAG_VARIABLE, WARDEN, kill_marked
 
 if TYPE_CHECKING:
     import psutil
@@ -33,7 +33,11 @@ _GIT_LOCATION = (
     "GIT_PREFIX",
     "GIT_NAMESPACE",
 )
-_WARDEN = Warden()
+# Test commands also compile and link. What that takes says nothing of a mutant.
+_COMPILERS = frozenset(
+    "asm cgo compile link vet rustc rustdoc rust-lld javac tsgo esbuild "
+    "cc1 cc1plus clang lto1 ld ld.bfd ld.gold ld.lld lld mold".split()
+)
 
 
 class Command(NamedTuple):
@@ -68,7 +72,7 @@ class Supervised:
     def __init__(self, command: Command, *, keep_fds: Sequence[int] = ()) -> None:
         self.tag = os.urandom(8).hex()
         inherited = {name: value for name, value in os.environ.items() if name not in _GIT_LOCATION}
-        _WARDEN.watch(self.tag)
+        WARDEN.watch(self.tag)
         try:
             self.process = subprocess.Popen(
                 command.argv,
@@ -81,9 +85,9 @@ class Supervised:
                 pass_fds=keep_fds,
             )
         except OSError as error:
-            _WARDEN.forget(self.tag)
+            WARDEN.forget(self.tag)
             raise MeasureError(f"Cannot run {command.argv[0]}: {error.strerror}.") from error
-        _WARDEN.watch(self.tag, self.process.pid)
+        WARDEN.watch(self.tag, self.process.pid)
         _lower_priority(self.process.pid, command.niceness)
         assert self.process.stdout is not None
         self._pipe = self.process.stdout
@@ -118,7 +122,7 @@ class Supervised:
         signal_group(self.process.pid, signal.SIGKILL)
         self.process.wait()
         kill_marked([self.tag], [self.process.pid], self._started)
-        _WARDEN.forget(self.tag)
+        WARDEN.forget(self.tag)
         while self.drain(0):
             pass
         self._pipe.close()
@@ -142,13 +146,14 @@ def signal_group(group: int, number: signal.Signals) -> None:
 
 
 def memory_in_use(pid: int) -> int:
-    """Resident bytes of a process and its descendants."""
+    """Resident bytes of a process and its descendants, but for compilers."""
     import psutil
 
     total = 0
     for process in _family(pid):
         with contextlib.suppress(psutil.Error):
-            total += process.memory_info().rss
+            if process.name() not in _COMPILERS:
+                total += process.memory_info().rss
     return total
 
 

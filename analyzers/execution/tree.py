@@ -14,12 +14,14 @@ from typing import NamedTuple
 
 from analyzers.cache import Cache, digest
 from analyzers.errors import MeasureError
+from analyzers.folders import repository_of
 
 FILE_LIMIT = 200_000
 BYTE_LIMIT = 4 << 30
 # A repository around the root is copied too, for paths such as `../utils`, unless it is larger than this.
 _SURROUNDING_FILE_LIMIT = 20_000
 _HASH_LIMIT = 16 << 20
+_MOST_HINTS = 200  # Beyond this, one walk is quicker, and makes up for events that the system dropped.
 # A file written this recently may change again without a new timestamp.
 _SETTLED_NANOSECONDS = 2_000_000_000
 
@@ -74,7 +76,7 @@ class Tree:
     def updated(self, hints: Collection[str]) -> Tree:
         """The snapshot after something happened to these files or folders."""
         entries = dict(self.entries)
-        for path in {self._outermost_unknown(hint) for hint in hints}:
+        for path in set(map(self._outermost_unknown, hints)) if len(hints) <= _MOST_HINTS else [""]:
             if entries.pop(path, Entry("", "")).kind == "folder" or not path:
                 inside = f"{path}/" if path else ""
                 entries = {p: e for p, e in entries.items() if not p.startswith(inside) or p.startswith("..")}
@@ -213,5 +215,5 @@ def _installed(folder: Path) -> str:
 
 
 def _repository_around(root: Path) -> Path | None:
-    repository = next((folder for folder in (root, *root.parents) if (folder / ".git").exists()), None)
+    repository = repository_of(root)
     return None if repository in (root, Path.home()) else repository

@@ -43,6 +43,9 @@ class Warden:
             self._shell.stdin.write(f"{line}\n".encode())
 
 
+WARDEN = Warden()
+
+
 def _start_shell() -> subprocess.Popen[bytes]:
     return subprocess.Popen(
         ["/bin/sh", "-c", _WAIT, "warden", sys.executable, "-P", __file__],

@@ -30,7 +30,7 @@ class WorkCopy:
         self._ledger: dict[str, tuple[str, int, int]] = {}  # Path to digest, change time and size as written.
         self._checked = False
         with contextlib.suppress(OSError, ValueError, EOFError, TypeError):
-            self._ledger = marshal.loads(self._ledger_path.read_bytes())
+            self._ledger = dict(marshal.loads(self._ledger_path.read_bytes()))
 
     def sync(self, tree: Tree) -> None:
         """Follow the user's edits. The first call also undoes whatever an earlier run left."""

@@ -17,15 +17,12 @@ from analyzers.execution.bench import Bench
 from analyzers.execution.process import Cancellation
 from analyzers.execution.tree import Tree
 from analyzers.execution.workcopy import WorkCopy, remove
+from analyzers.machine import cores as cores
 
 KEPT_WORKSHOPS = 12
 KEPT_SECONDS = 14 * 24 * 3600
 
 T = TypeVar("T")
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def cache_folder() -> Path:
@@ -35,8 +32,9 @@ def cache_folder() -> Path:
 class Workshop:
     """Nothing touches the disk until a bench is asked for."""
 
-    def __init__(self, size: int) -> None:
+    def __init__(self, size: int, niceness: int = 0) -> None:
         self.size = size
+        self._niceness = niceness
         self.keeps_copies = True  # After `close`, so that the next run finds them warm.
         self._home: Path | None = None
         self._lock: IO[bytes] | None = None
@@ -52,6 +50,7 @@ class Workshop:
             cancel.check()
             bench.cancel = cancel
             bench.files.sync(tree)
+            bench.require_room()
         return ready
 
     def close(self) -> None:
@@ -71,7 +70,9 @@ class Workshop:
             for folder in ("tmp", "scratch"):
                 (home / folder).mkdir(parents=True, exist_ok=True)
             files = WorkCopy(home, tree)
-            self._benches[index] = Bench(index, files.root, home / "tmp", home / "scratch", copier=files)
+            self._benches[index] = Bench(
+                index, files.root, home / "tmp", home / "scratch", copier=files, niceness=self._niceness
+            )
         return self._benches[index]
 
     def _claim(self, root: Path) -> Path:

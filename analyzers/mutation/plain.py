@@ -144,8 +144,9 @@ class PlainRoute(Route):
 
     def _confirm(self, mutant: Mutant, bench: Bench, verdict: Verdict) -> Verdict:
         """Repeat what a busy machine or a flaky test could have caused."""
-        if verdict.status is Status.TIMEOUT and "memory" not in verdict.reason and self._is_slowed(bench):
-            return self.attempt(mutant, bench, patience=4)
+        if verdict.status is Status.TIMEOUT and "memory" not in verdict.reason:
+            slowdown = self._control(bench).finished.seconds / self._seconds
+            return self.attempt(mutant, bench, patience=2 * slowdown) if slowdown > 2 else verdict
         killer = verdict.killed_by
         if killer is None or self._confirmed[killer] >= _CONFIRMATIONS:
             return verdict
@@ -154,9 +155,6 @@ class PlainRoute(Route):
             self._flaky[killer] = verdict.output
         self._confirmed[killer] += again.killed_by == killer
         return again
-
-    def _is_slowed(self, bench: Bench) -> bool:
-        return self._control(bench).finished.seconds > 2 * self._seconds
 
     def _is_loaded(self, file: str, bench: Bench) -> bool:
         """A survivor means something only if the tests see this copy of the file."""

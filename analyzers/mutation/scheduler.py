@@ -19,21 +19,22 @@ class Backlog:
         self._rank = rank
         self._lock = threading.Lock()
         self._waiting: dict[str, Mutant] = {}
-        self._order: list[str] | None = None
+        self._order: list[str] = []
+        self._is_sorted = True
 
     def add(self, mutants: Iterable[Mutant]) -> None:
         with self._lock:
             self._waiting.update((mutant.id, mutant) for mutant in mutants)
-            self._order = None
+            self._is_sorted = False
 
     def reorder(self) -> None:
-        """The ranks have changed. The next `take` pays for the sorting, not the caller."""
-        with self._lock:
-            self._order = None
+        """The ranks have changed. The next `take` pays for the sorting, and the caller never waits for it."""
+        self._is_sorted = False
 
     def take(self) -> Mutant | None:
         with self._lock:
-            if self._order is None:
+            if not self._is_sorted:
+                self._is_sorted = True
                 self._order = [mutant.id for mutant in sorted(self._waiting.values(), key=self._rank)][::-1]
             return self._waiting.pop(self._order.pop()) if self._order else None
 

@@ -5,12 +5,12 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 from analyzers.languages import LANGUAGES, is_test, rules_for
 from analyzers.languages.model import kinds
+from analyzers.source.ignores import IGNORE_FILE, Ignores
 from analyzers.source.patterns import Patterns
 
 _FOREIGN = kinds(
@@ -22,22 +22,14 @@ _OUTPUT = kinds("build out target dist coverage htmlcov")
 _ASIDE = kinds("doc docs example examples bench benches benchmark benchmarks fuzz")
 _MANIFESTS = frozenset(name for language in LANGUAGES.values() for name in language.files.manifests)
 _PACKAGE_MARKERS = frozenset(filter(None, (language.files.package_marker for language in LANGUAGES.values())))
-_RULE_FILES = _MANIFESTS | _ENVIRONMENT_MARKERS | {".gitignore"}
+_RULE_FILES = _MANIFESTS | _ENVIRONMENT_MARKERS | {IGNORE_FILE}
 
 _Entries = Mapping[str, os.DirEntry[str]]
 
 
-class _Ignore(NamedTuple):
-    """An ignore file. A root-relative path becomes relative to it by losing `below` and gaining `above`."""
-
-    patterns: Patterns
-    below: int = 0
-    above: str = ""
-
-
 class _Folder(NamedTuple):
     path: str  # Empty for the root, else with a `/` at the end.
-    ignores: tuple[_Ignore, ...]  # Innermost first.
+    ignores: Ignores
     included: bool
     wanted: bool = False  # Brought back by the settings, whatever it holds.
     in_project_top: bool = False
@@ -54,7 +46,7 @@ class Discovery:
         """The source files at or below a root-relative path, which need not exist."""
         self.unreadable = {path: why for path, why in self.unreadable.items() if not is_within(path, under)}
         route = under.split("/") if under else []
-        todo = [_Folder("", _outer_ignores(self._root), included=not self._include)]
+        todo = [_Folder("", Ignores.around(self._root), included=not self._include)]
         while todo:
             folder = todo.pop()
             entries = self._list(folder.path)
@@ -72,9 +64,8 @@ class Discovery:
         self, folder: _Folder, entries: _Entries, names: Collection[str], todo: list[_Folder]
     ) -> Iterator[str]:
         """Yields the folder's source files and adds its subfolders to `todo`."""
-        if ".gitignore" in entries:
-            own = _Ignore(_read_patterns(entries[".gitignore"].path), len(folder.path))
-            folder = folder._replace(ignores=(own, *folder.ignores))
+        if IGNORE_FILE in entries:
+            folder = folder._replace(ignores=folder.ignores.entering(self._root, folder.path))
         is_top = _is_project_top(folder, entries)
         for entry in filter(None, map(entries.get, names)):
             if entry.is_dir(follow_symlinks=False):
@@ -120,7 +111,7 @@ class Discovery:
             return not excluded
         if self._spelled_out and any(each.startswith(f"{path.rstrip('/')}/") for each in self._spelled_out):
             return True
-        return False if _is_ignored(folder.ignores, path) else None
+        return False if folder.ignores.hide(path) else None
 
     def _list(self, folder: str) -> _Entries:
         try:
@@ -166,37 +157,3 @@ def _holds_no_source(folder: _Folder, entries: _Entries) -> bool:
 def _is_hand_written(name: str) -> bool:
     language = rules_for(name)
     return language is not None and not name.endswith(language.files.emitted)
-
-
-def _is_ignored(ignores: Sequence[_Ignore], path: str) -> bool:
-    for patterns, below, above in ignores:
-        if (verdict := patterns.verdict(above + path[below:])) is not None:
-            return verdict
-    return False
-
-
-def _outer_ignores(root: Path) -> tuple[_Ignore, ...]:
-    """The rules that the repository around the root lays on it, unless they ignore the root itself."""
-    top = next((folder for folder in (root, *root.parents) if os.path.exists(folder / ".git")), None)
-    if top is None:
-        return ()
-    ignores = [_Ignore(_read_patterns(top / ".git/info/exclude"))]
-    path = ""
-    for part in root.relative_to(top).parts:
-        ignores.insert(0, _Ignore(_read_patterns(top / path / ".gitignore"), len(path)))
-        path += f"{part}/"
-        if _is_ignored(ignores, path):
-            return ()
-    return tuple(_Ignore(patterns, above=path[below:]) for patterns, below, _ in ignores if patterns)
-
-
-def _read_patterns(file: Path | str) -> Patterns:
-    try:
-        return _compile(Path(file).read_text("utf-8-sig", errors="surrogateescape"))
-    except OSError:
-        return _compile("")
-
-
-@lru_cache(maxsize=256)
-def _compile(text: str) -> Patterns:
-    return Patterns(text.split("\n"))

@@ -2,11 +2,12 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 from analyzers.errors import MeasureError
+from analyzers.folders import repository_of
 
 _HUNK = re.compile(rb"^@@ -\d+(?:,(\d+))? \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
 # Added and removed lines ("-" for a binary file), then the path, or the two paths of a rename.
@@ -31,6 +32,11 @@ class Changes(NamedTuple):
     lines: dict[str, Lines]
     deleted: set[str]
     former_names: dict[str, str]
+
+
+def touches(changed: Mapping[str, Lines], path: str, first: int, last: int) -> bool:
+    lines = changed.get(path, frozenset())
+    return lines is None or not lines.isdisjoint(range(first, last + 1))
 
 
 def changed_lines(root: Path, base: str | None = None) -> dict[str, Lines]:
@@ -69,7 +75,7 @@ def path_in_repository(root: Path) -> str:
 
 def list_files(folder: Path, *options: str) -> list[str]:
     """`git ls-files`, also outside a repository, where an empty one makes git apply the ignore files."""
-    if any((above / ".git").exists() for above in (folder, *folder.parents)):
+    if repository_of(folder):
         return _paths(folder, "ls-files", "-z", *options)
     from tempfile import TemporaryDirectory
 

@@ -14,9 +14,10 @@ import os
 import sys
 import threading
 from collections import deque
-from collections.abc import Callable, Sequence
-from typing import IO, Any
+from collections.abc import Callable, Iterable, Sequence
+from typing import IO, Any, TypeVar
 
+from analyzers.machine import cores
 from analyzers.source import scan
 
 BYTES_PER_HELPER = 300_000  # About as much as can be scanned while one starts.
@@ -24,6 +25,7 @@ _MOST_HELPERS = 15
 _BATCH_BYTES = 60_000
 _START = "import sys; sys.path[:] = sys.argv[1:]; from analyzers.source.pool import serve; serve()"
 
+T = TypeVar("T")
 Job = tuple[Any, ...]
 _Batch = list[tuple[int, Job]]
 
@@ -32,7 +34,7 @@ def run_jobs(task: Callable[..., Any], jobs: Sequence[Job], sizes: Sequence[int]
     """`task(*job)` for each job, in order. `task` is a function of `scan`."""
     batches = _batches(jobs, sizes)
     results: dict[int, Any] = {}
-    count = min(_cores() - 1, sum(sizes) // BYTES_PER_HELPER, _MOST_HELPERS)
+    count = min(cores() - 1, sum(sizes) // BYTES_PER_HELPER, _MOST_HELPERS)
     with contextlib.ExitStack() as helpers:
         for _ in range(count):
             with contextlib.suppress(OSError):
@@ -43,20 +45,22 @@ def run_jobs(task: Callable[..., Any], jobs: Sequence[Job], sizes: Sequence[int]
     return [results[index] if index in results else task(*job) for index, job in enumerate(jobs)]
 
 
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 def _batches(jobs: Sequence[Job], sizes: Sequence[int]) -> deque[_Batch]:
     """Large files first, so that all finish together."""
-    batches: deque[_Batch] = deque()
+    largest_first = sorted(enumerate(jobs), key=lambda job: -sizes[job[0]])
+    return deque(in_batches(largest_first, lambda job: sizes[job[0]] + 500, _BATCH_BYTES))
+
+
+def in_batches(items: Iterable[T], size_of: Callable[[T], int], batch_size: int) -> list[list[T]]:
+    """Each batch ends with the item that fills it."""
+    batches: list[list[T]] = []
     room = 0
-    for index in sorted(range(len(jobs)), key=sizes.__getitem__, reverse=True):
+    for item in items:
         if room <= 0:
             batches.append([])
-            room = _BATCH_BYTES
-        batches[-1].append((index, jobs[index]))
-        room -= sizes[index] + 500
+            room = batch_size
+        batches[-1].append(item)
+        room -= size_of(item)
     return batches
 
 

@@ -122,3 +122,17 @@ def test_a_report_that_cannot_be_written_is_not_a_pass(project):
     with Path(os.devnull).open() as read_only:
         done = subprocess.run([UBTUI, "dry"], cwd=project.root, stdout=read_only, stderr=subprocess.PIPE)
     assert (done.returncode, b"Cannot write the report" in done.stderr) == (4, True)
+
+
+def test_a_failing_tests_name_and_output_cannot_steer_the_terminal(project):
+    title, overwrite, reorder = "\x1b]0;title\x07", "\x1b[2J\r", "\u202e"
+    test = (
+        f"import unittest\nclass T(unittest.TestCase):\n def test(self): self.fail({title + overwrite!r})\n"
+    )
+    project.write({f"a{overwrite}{reorder}.py": RISKY, "test_a.py": test})
+    formats = [f"--report={name}:../{name}" for name in ("lines", "github", "markdown", "html")]
+    done = project.run("check", "--gate=crap", *formats)
+    listed = project.run("crap", "--no-coverage").stdout
+    assert "]0;title" in done.stderr and "[2J" in listed
+    written = [(project.root.parent / flag.rpartition("/")[2]).read_text() for flag in formats]
+    assert set("".join([done.stdout, done.stderr, listed, *written])).isdisjoint("\x1b\x07" + reorder)

@@ -102,16 +102,3 @@ def test_a_project_past_the_limit_is_refused_with_the_way_out(project, monkeypat
     with pytest.raises(MeasureError, match=r"CACHEDIR\.TAG"):
         snapshot(project)
     assert snapshot(project.write({"data/CACHEDIR.TAG": ""})).files == []
-
-
-def test_a_damaged_cache_is_started_anew(project):
-    store = Store(project.root)
-    store.save("shelf", {"key": (1, 2)})
-    assert Store(project.root).load("shelf") == {"key": (1, 2)}
-    store.close()
-    for path in project.root.glob(".ubtui/cache.sqlite*"):
-        path.write_bytes(b"not a database" * 500)
-    again = Store(project.root)
-    assert again.load("shelf") == {}
-    again.save("shelf", {"key": 3})
-    assert again.load("shelf") == {"key": 3}

@@ -184,7 +184,7 @@ def scan_with_a_helper(project, monkeypatch):
         scanned_here.append(job)
         return scan.scan_file(*job)
 
-    monkeypatch.setattr(pool, "_cores", lambda: 2)
+    monkeypatch.setattr(pool, "cores", lambda: 2)
     results = pool.run_jobs(scan_file, jobs, [pool.BYTES_PER_HELPER] * 4)
     assert [row[0] for row in results] == [scan.scan_file(*job)[0] for job in jobs]
     return len(scanned_here)

@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -191,3 +192,12 @@ def test_a_list_that_followed_many_views_equals_one_built_from_the_last(tmp_path
     now[0] = 60
     one, other = taken_in(followed, view(*files)), taken_in(fresh, view(*files))
     assert (one.rows, one.shown, +one.pane.tally) == (other.rows, other.shown, +other.pane.tally)
+
+
+@pytest.mark.parametrize(("width", "shown"), [(120, "1,200/40,000 2.5 h left"), (40, "2.5 h left")])
+async def test_a_long_problem_leaves_room_for_the_time_left(project, width, shown):
+    problems = (Problem("tests", "Something is wrong. " * 20),)
+    busy = view(problems=problems, progress=Progress("running mutants", 1200, 40_000, 9000))
+    async with running(project, busy, size=(width, 24)) as app:
+        assert "Something is" in app.box("status")
+        assert app.box("status").rstrip().endswith(shown)

@@ -11,6 +11,7 @@ from typing import Any
 
 from analyzers.errors import MeasureError
 from analyzers.execution.tree import Tree
+from analyzers.execution.warden import WARDEN
 from ubtui.agents import OWN_COMMAND
 from ubtui.agents.changes import digest_at
 from ubtui.agents.integrity import OWN_SETTINGS
@@ -31,7 +32,9 @@ class _Check:
             stdin=subprocess.DEVNULL,
             stdout=self._output,
             stderr=self._complaint,
+            start_new_session=True,
         )
+        WARDEN.watch("check", self._process.pid)
 
     def has_ended(self, seconds: float) -> bool:
         with contextlib.suppress(subprocess.TimeoutExpired):
@@ -52,6 +55,7 @@ class _Check:
         if not self.has_ended(_GRACE_SECONDS):
             self._process.kill()
             self._process.wait()
+        WARDEN.forget("check")
         self._output.close()
         self._complaint.close()
 

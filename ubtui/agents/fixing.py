@@ -6,6 +6,7 @@ from typing import Protocol
 
 from analyzers.errors import MeasureError, UbtuiError, UsageError
 from analyzers.execution.workcopy import remove
+from analyzers.wording import count
 from ubtui.agents import changes, integrity, prompts, scoring
 from ubtui.agents.briefs import headline, one_line, within
 from ubtui.agents.drivers import launch
@@ -15,7 +16,6 @@ from ubtui.agents.runs import Run, RunFolder, Step
 from ubtui.agents.sandbox import Sandbox
 from ubtui.agents.scoring import INTEGRITY, Failure
 from ubtui.agents.snapshots import source_hash
-from ubtui.reports.figures import count
 from ubtui.workspace.settings import Settings
 
 ROUNDS = 3

@@ -20,14 +20,13 @@ from ubtui.agents.changes import Change, apply, digest_at
 from ubtui.agents.snapshots import Ignored, snapshot
 from ubtui.gates.baseline import BASELINE_FILE
 from ubtui.workspace.settings import Settings
-from ubtui.workspace.store import state_folder
+from ubtui.workspace.store import CACHE_FILE, state_folder
 from ubtui.workspace.triage_file import TRIAGE_FILE
 from ubtui.workspace.workspace import Workspace
 
 # Work copies leave these out, as no test reads them.
 _DECISIONS = (TRIAGE_FILE, BASELINE_FILE)
 _AGENTS_FILES = (".claude/", ".codex/", ".cursor/", ".opencode/", ".aider")
-_CACHE = "cache.sqlite"
 _ABSENT = Entry("file", "")
 
 
@@ -64,8 +63,8 @@ class Sandbox:
         """Add the changes of an earlier round, or return their conflicts. The cache is the project's own."""
         with (
             contextlib.suppress(sqlite3.Error),
-            contextlib.closing(sqlite3.connect(state_folder(self._settings.root) / _CACHE)) as source,
-            contextlib.closing(sqlite3.connect(state_folder(self.root) / _CACHE)) as target,
+            contextlib.closing(sqlite3.connect(state_folder(self._settings.root) / CACHE_FILE)) as source,
+            contextlib.closing(sqlite3.connect(state_folder(self.root) / CACHE_FILE)) as target,
         ):
             source.backup(target)
         return apply(changes, kept, self.root)

@@ -16,8 +16,8 @@ from ubtui.gates.model import GateResult
 from ubtui.gates.run import enabled_gates, run_gates
 from ubtui.gates.survey import Survey
 from ubtui.reports.documents import check_document
-from ubtui.reports.figures import mutants_of, tally, unsorted_risks
 from ubtui.reports.text import problem_in_words
+from ubtui.workspace.figures import mutants_of, tally, unsorted_risks
 from ubtui.workspace.request import Request
 from ubtui.workspace.selection import Selection
 from ubtui.workspace.settings import Settings

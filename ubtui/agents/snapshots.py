@@ -1,12 +1,11 @@
 """A project's own files by content: all but what it ignores, such as logs and build output."""
 
-import posixpath
 from collections.abc import Mapping
 from pathlib import Path
 
 from analyzers.cache import digest
 from analyzers.execution.tree import Tree
-from analyzers.source.patterns import Patterns
+from analyzers.source.ignores import Ignores
 
 
 class Ignored:
@@ -14,29 +13,20 @@ class Ignored:
 
     def __init__(self, root: Path) -> None:
         self._root = root
-        self._rules: dict[str, list[tuple[str, Patterns]] | None] = {"": self._own_rules("")}
+        self._ignores: dict[str, Ignores | None] = {"": Ignores().entering(root, "")}
 
     def __contains__(self, path: str) -> bool:
-        parent = posixpath.dirname(path.removesuffix("/"))
-        rules = self._rules_in(f"{parent}/" if parent else "")
-        if rules is None:
-            return True
-        verdicts = (patterns.verdict(path.removeprefix(folder)) for folder, patterns in rules)
-        return next((verdict for verdict in verdicts if verdict is not None), False)
+        ignores = self._in_force(path[: path.rfind("/", 0, -1) + 1])
+        return ignores is None or ignores.hide(path)
 
-    def _rules_in(self, folder: str) -> list[tuple[str, Patterns]] | None:
-        """Innermost first. None where the folder is ignored as a whole."""
-        if folder not in self._rules:
-            outer = self._rules_in(folder[: folder.rfind("/", 0, -1) + 1])
-            self._rules[folder] = None if outer is None or folder in self else self._own_rules(folder) + outer
-        return self._rules[folder]
-
-    def _own_rules(self, folder: str) -> list[tuple[str, Patterns]]:
-        try:
-            text = (self._root / folder / ".gitignore").read_text("utf-8-sig", errors="surrogateescape")
-        except OSError:
-            return []
-        return [(folder, Patterns(text.split("\n")))]
+    def _in_force(self, folder: str) -> Ignores | None:
+        """None where the folder is ignored as a whole."""
+        if folder not in self._ignores:
+            outer = self._in_force(folder[: folder.rfind("/", 0, -1) + 1])
+            self._ignores[folder] = (
+                outer.entering(self._root, folder) if outer and not outer.hide(folder) else None
+            )
+        return self._ignores[folder]
 
 
 def snapshot(root: Path, left_out: frozenset[str] = frozenset()) -> Tree:

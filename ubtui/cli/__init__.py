@@ -8,7 +8,7 @@ from typing import NoReturn
 
 import click
 
-from analyzers.errors import UbtuiError, UsageError
+from analyzers.errors import UbtuiError, UsageError, explaining_os_errors
 from analyzers.source.git import GitError
 from ubtui.gates.model import Exit
 
@@ -78,7 +78,8 @@ def main() -> NoReturn:
         if signal.getsignal(number) is not signal.SIG_IGN:  # As under nohup.
             signal.signal(number, _stop)
     try:
-        status = ubtui.main(prog_name="ubtui", standalone_mode=False)
+        with explaining_os_errors():
+            status = ubtui.main(prog_name="ubtui", standalone_mode=False)
     except click.ClickException as error:
         error.show()
         status = Exit.USAGE

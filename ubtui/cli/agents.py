@@ -9,11 +9,11 @@ from typing import Any
 import click
 
 from analyzers.errors import MeasureError
+from analyzers.wording import count
 from ubtui.agents.changes import Edit, painted_diff, unified_diff
 from ubtui.agents.installing import AGENTS, Installation
 from ubtui.cli import options as flags
 from ubtui.cli import output
-from ubtui.reports.figures import count
 
 
 @click.command("agents")

@@ -6,13 +6,13 @@ from typing import Any
 import click
 
 from analyzers.errors import MeasureError
+from analyzers.wording import count
 from ubtui.cli import options as flags
 from ubtui.cli import output
 from ubtui.cli.surveying import WatchedSurvey
 from ubtui.gates.baseline import BASELINE_FILE, Baseline
 from ubtui.gates.model import Exit
 from ubtui.gates.run import run_gates
-from ubtui.reports.figures import count
 from ubtui.reports.text import describe_problem
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from analyzers.errors import MeasureError, Problem
+from analyzers.wording import count
 from ubtui.cli import options as flags
 from ubtui.cli import output
 from ubtui.cli.surveying import WatchedSurvey
@@ -16,8 +17,8 @@ from ubtui.gates.run import enabled_gates, run_gates
 from ubtui.gates.survey import Survey
 from ubtui.reports import Report
 from ubtui.reports.documents import check_document
-from ubtui.reports.figures import count
 from ubtui.reports.metrics import refresh_metrics
+from ubtui.reports.snapshots import keeping_snapshots
 from ubtui.reports.tables import closing_lines, gate_lines
 from ubtui.reports.text import printable
 from ubtui.workspace.settings import Settings
@@ -44,7 +45,8 @@ def command(**options: Any) -> int:
         return _give_up(error, settings, options)
     with survey:
         results, view = _run(survey, baseline, options)
-        refresh_metrics(survey, {result.name for result in results})
+        with keeping_snapshots(output.warn):
+            refresh_metrics(survey, {result.name for result in results})
     output.publish(_report(settings, view, results), options, shown=options["format"] == "text")
     if options["format"] == "text":
         output.show(closing_lines(results))

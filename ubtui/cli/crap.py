@@ -13,7 +13,7 @@ from ubtui.gates.model import Exit, exit_status
 from ubtui.gates.run import run_gate
 from ubtui.reports import Report
 from ubtui.reports.documents import crap_document
-from ubtui.reports.snapshots import write_crap
+from ubtui.reports.snapshots import keeping_snapshots, write_crap
 from ubtui.reports.tables import crap_lines
 
 
@@ -33,7 +33,8 @@ def command(threshold: float | None, **options: Any) -> int:
     limit = None if threshold is None else math.nextafter(threshold, math.inf)
     with WatchedSurvey({**options, "crap_limit": limit}, skim=True) as survey:
         result, view = run_gate(GATE, survey)
-        write_crap(survey.settings.root, survey.workspace.view, survey.workspace.sources.facts)
+        with keeping_snapshots(output.warn):
+            write_crap(survey.settings.root, survey.workspace.view, survey.workspace.sources.facts)
     if threshold is None and survey.settings.coverage == "none":
         result = result._replace(problems=())
     report = Report(

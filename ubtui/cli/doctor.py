@@ -9,13 +9,13 @@ import click
 from analyzers.errors import MeasureError, Problem
 from analyzers.source.git import describe
 from analyzers.toolchains.base import Check, Suite
+from analyzers.wording import count
 from ubtui.cli import options as flags
 from ubtui.cli import output
 from ubtui.cli.surveying import WatchedSurvey
 from ubtui.gates.model import Exit
 from ubtui.gates.survey import Survey
 from ubtui.reports.documents import dumps
-from ubtui.reports.figures import count
 from ubtui.reports.text import describe_problem, paint, printable
 from ubtui.workspace.config import config_tables, user_file
 

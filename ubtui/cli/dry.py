@@ -16,7 +16,7 @@ from ubtui.gates.run import run_gate
 from ubtui.gates.survey import PAIR_LIMIT
 from ubtui.reports import FORMATS, Report
 from ubtui.reports.documents import dry_document
-from ubtui.reports.snapshots import dry_edn, write_dry
+from ubtui.reports.snapshots import dry_edn, keeping_snapshots, write_dry
 from ubtui.reports.tables import duplicate_lines
 from ubtui.workspace.view import View
 
@@ -50,7 +50,8 @@ def command(threshold: float | None, shorthand: str | None, **options: Any) -> i
     with WatchedSurvey({**options, "duplicate_threshold": threshold}) as survey:
         result, view = run_gate(GATE, survey)
         every_pair = survey.pairs()
-        write_dry(survey.settings.root, every_pair, survey.workspace.sources.facts)
+        with keeping_snapshots(output.warn):
+            write_dry(survey.settings.root, every_pair, survey.workspace.sources.facts)
         view, pairs = _still_open(survey, view, every_pair)
     if len(every_pair) == PAIR_LIMIT:
         view = replace(view, problems=(*view.problems, _CUT_SHORT))

@@ -8,7 +8,8 @@ from typing import Any
 
 import click
 
-from analyzers.errors import MeasureError, Problem, UbtuiError, UsageError
+from analyzers.errors import Problem, UbtuiError, UsageError
+from analyzers.wording import count
 from ubtui.agents import agents_folder, settings_document
 from ubtui.agents.changes import painted_diff
 from ubtui.agents.choosing import Wanted, choose
@@ -20,7 +21,6 @@ from ubtui.cli import options as flags
 from ubtui.cli import output
 from ubtui.gates.model import Exit
 from ubtui.reports.documents import dumps
-from ubtui.reports.figures import count
 from ubtui.reports.text import paint, printable
 from ubtui.workspace.config import load_settings
 from ubtui.workspace.settings import Settings
@@ -92,12 +92,9 @@ def command(**options: Any) -> int:
     else:
         settings = flags.settings_from(options)
     dialogue = App() if options["app_settings"] else Terminal(options)
-    try:
-        with alone_in(agents_folder(settings.root)), alone_in(sandbox_home(settings.root)):
-            run = _resumed(settings, options) if options["resume"] else _started(settings, options, dialogue)
-            return _carry_on(run, settings, options, dialogue) if run else _nothing_to_do(options, dialogue)
-    except OSError as error:
-        raise MeasureError(f"Cannot use {error.filename or 'a file'}: {error.strerror}.") from error
+    with alone_in(agents_folder(settings.root)), alone_in(sandbox_home(settings.root)):
+        run = _resumed(settings, options) if options["resume"] else _started(settings, options, dialogue)
+        return _carry_on(run, settings, options, dialogue) if run else _nothing_to_do(options, dialogue)
 
 
 def _started(settings: Settings, options: flags.Options, dialogue: Dialogue) -> Run | None:

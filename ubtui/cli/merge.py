@@ -11,10 +11,10 @@ from ubtui.gates.baseline import Baseline
 from ubtui.gates.model import exit_status
 from ubtui.gates.mutants import GATE, missed, mutation_exit_status
 from ubtui.gates.run import conclude
-from ubtui.gates.shards import merge
 from ubtui.reports import Report
 from ubtui.reports.documents import mutate_document
 from ubtui.reports.results import read_result
+from ubtui.reports.shards import merge
 from ubtui.reports.tables import gate_lines, mutation_lines
 
 

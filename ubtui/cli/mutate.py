@@ -8,21 +8,23 @@ from typing import Any
 import click
 
 from analyzers.mutation.model import Status
+from analyzers.wording import count
 from ubtui.cli import options as flags
 from ubtui.cli import output
 from ubtui.cli.surveying import WatchedSurvey
 from ubtui.gates.model import Exit
 from ubtui.gates.mutants import GATE, mutation_exit_status
 from ubtui.gates.run import run_gate
-from ubtui.gates.shards import share_of
 from ubtui.gates.survey import Survey
 from ubtui.reports import Report
 from ubtui.reports.documents import mutate_document
-from ubtui.reports.figures import count, mutants_of
 from ubtui.reports.mutation_snapshots import write_mutation
+from ubtui.reports.shards import share_of
+from ubtui.reports.snapshots import keeping_snapshots
 from ubtui.reports.tables import mutation_lines, site_lines
 from ubtui.reports.text import printable
 from ubtui.workspace.cluster import require_dask
+from ubtui.workspace.figures import mutants_of
 from ubtui.workspace.request import Request
 from ubtui.workspace.view import View
 
@@ -80,7 +82,8 @@ def command(**options: Any) -> int:
             require_dask()
             request = request._replace(spread=True)
         result, view = run_gate(GATE, survey, request._replace(judge=True, rerun=bool(options["mutate_all"])))
-        write_mutation(survey.settings.root, survey.with_every_mutant(), survey.workspace.sources.facts)
+        with keeping_snapshots(output.warn):
+            write_mutation(survey.settings.root, survey.with_every_mutant(), survey.workspace.sources.facts)
         skipped = extra["skipped"] = _skipped(survey, view)
     report = Report(
         survey.settings,

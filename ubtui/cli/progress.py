@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
+from analyzers.wording import duration
 from ubtui.workspace.view import Progress, View
 
 if TYPE_CHECKING:
@@ -63,7 +64,7 @@ class ProgressBar:
 
         activity, done, total, seconds_left = self._progress
         words = [f"{done}/{total}"] * bool(total) + [f"{time.monotonic() - self._started:.0f}s"]
-        words += [f"about {seconds_left:.0f}s left"] if seconds_left else []
+        words += [f"about {duration(seconds_left)} left"] if seconds_left else []
         line = Table.grid(padding=(0, 1))
         line.add_row(
             Text(activity or "working"), Bar(total or None, done, _BAR_WIDTH), Text("  ".join(words))

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from analyzers.errors import Problem
+from analyzers.wording import count
 from ubtui.gates.model import Finding, Gate, Part, Place
-from ubtui.reports.figures import count
 from ubtui.workspace.policies import may_hold_levels, read_policy
 from ubtui.workspace.request import Request
 from ubtui.workspace.view import View

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -10,6 +11,7 @@ from typing import Any, NamedTuple
 
 from analyzers.errors import MeasureError, UsageError
 from ubtui.gates.model import Finding, GateResult, Part
+from ubtui.workspace.files import read_text, write_atomically
 
 BASELINE_FILE = "ubtui-baseline.json"
 _VERSION = 1
@@ -28,7 +30,7 @@ class Baseline:
         self.entries = sorted(set(entries))
         # An entry follows its code to another file only once the old file is gone: a copy is new.
         files = {part.file for entry in self.entries for part in entry.parts}
-        gone = {file for file in files if not (root / file).exists()}
+        gone = {file for file in files if not os.path.exists(root / file)}
         self._holders: dict[tuple[str, ...], set[int]] = defaultdict(set)
         for number, entry in enumerate(self.entries):
             for part in entry.parts:
@@ -38,13 +40,13 @@ class Baseline:
     @classmethod
     def read(cls, root: Path) -> Baseline:
         try:
-            document = json.loads((root / BASELINE_FILE).read_bytes())
+            document = json.loads(read_text(root / BASELINE_FILE))
             if document["version"] > _VERSION:
                 raise UsageError(f"{BASELINE_FILE} was written by a newer ubtui. Upgrade to read it.")
             return cls(root, map(_entry, document["findings"]))
         except FileNotFoundError:
             return cls(root)
-        except (OSError, ValueError, KeyError, TypeError) as error:
+        except (OSError, ValueError, KeyError, TypeError, OverflowError, RecursionError) as error:
             advice = "Resolve any merge conflict in it, or delete it and run `ubtui baseline`."
             raise UsageError(f"Cannot read {BASELINE_FILE} ({error}). {advice}") from error
 
@@ -64,8 +66,6 @@ class Baseline:
 
     def write(self) -> None:
         """One sorted line for each finding, so that branches merge."""
-        from ubtui.workspace.files import write_atomically
-
         lines = ",".join(f"\n  {json.dumps(_document(entry))}" for entry in self.entries)
         try:
             write_atomically(

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 
 from analyzers.crap import Risk, worst_first
 from analyzers.errors import Problem
+from analyzers.wording import count
 from ubtui.gates.model import Finding, Gate, Part, Place
-from ubtui.reports.figures import count, percent, unsorted_risks
+from ubtui.workspace.figures import percent, unsorted_risks
 from ubtui.workspace.request import Request
 from ubtui.workspace.view import View
 
@@ -36,7 +37,7 @@ def without_coverage(view: View) -> Iterator[Problem]:
 
 
 def _gated(view: View) -> list[Risk]:
-    return [risk for risk in unsorted_risks(view) if not risk.unit.suppressed]
+    return [risk for risk in unsorted_risks(view) if risk.built and not risk.unit.suppressed]
 
 
 def _summary(view: View) -> str:

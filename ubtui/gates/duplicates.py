@@ -6,15 +6,14 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from analyzers.duplicates.model import Form, Group
+from analyzers.wording import count, some_of
 from ubtui.gates.model import Finding, Gate, Part, Place
-from ubtui.reports.figures import count, similarity
+from ubtui.workspace.figures import similarity
 from ubtui.workspace.request import Request
 from ubtui.workspace.view import View
 
 if TYPE_CHECKING:
     from ubtui.gates.survey import Survey
-
-_COPIES_NAMED = 3
 
 
 def copies(view: View, survey: Survey) -> Iterator[Finding]:
@@ -31,12 +30,11 @@ def _summary(view: View) -> str:
 
 def _finding(group: Group, first: Form) -> Finding:
     others = [form for form in group.forms if form != first]
-    named = ", ".join(f"{form.key} ({form.file}:{form.line})" for form in others[:_COPIES_NAMED])
-    more = f" and {len(others) - _COPIES_NAMED} more" if others[_COPIES_NAMED:] else ""
+    named = some_of([f"{form.key} ({form.file}:{form.line})" for form in others])
     return Finding(
         "duplicate",
         _place(first),
-        f"{first.key} duplicates {named}{more}, score {similarity(group.score)}",
+        f"{first.key} duplicates {named}, score {similarity(group.score)}",
         "Keep one copy and pass in what differs.",
         tuple(Part(form.file, form.key, form.shape) for form in group.forms),
         round(group.score, 4),

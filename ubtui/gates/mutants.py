@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 from analyzers.errors import Problem
 from analyzers.mutation.model import Status
+from analyzers.wording import count
 from ubtui.gates.model import Exit, Finding, Gate, GateResult, Part, Place
-from ubtui.reports.documents import mutant_document
-from ubtui.reports.figures import caught, change_in_words, count, mutants_of, mutation_summary, tally
+from ubtui.workspace.figures import caught, change_in_words, mutants_of, mutation_summary, tally
 from ubtui.workspace.request import Request
 from ubtui.workspace.settings import Settings
 from ubtui.workspace.view import MutantResult, SuiteState, View
@@ -23,6 +23,8 @@ _LEVELS = {Status.SURVIVED: 1, Status.UNCOVERED: 2}
 _BROKEN = (SuiteState.FAILED, SuiteState.UNMEASURED)
 # A function with one loop can honestly have more timeouts than kills.
 _TIMEOUTS_BY_CHANCE = 5
+# A survivor can be reached by thousands of tests.
+_TESTS_LISTED = 10
 
 
 def missed(view: View, survey: Survey | None = None) -> Iterator[Finding]:
@@ -50,6 +52,31 @@ def mutation_exit_status(result: GateResult, view: View) -> Exit:
         return Exit.FAILED if broken else Exit.UNMEASURED
     nothing_tested = counts[Status.UNCOVERED] and not caught(counts)
     return Exit.SURVIVED if counts[Status.SURVIVED] or nothing_tested else Exit.PASSED
+
+
+def mutant_document(result: MutantResult) -> dict[str, object]:
+    """As scripts and agents read it, in a finding and in the JSON of `mutate`."""
+    mutant, verdict, _ = result
+    return {
+        "id": mutant.id,
+        "file": mutant.file,
+        "line": mutant.line,
+        "column": mutant.column,
+        "function": mutant.function,
+        "operator": mutant.operator,
+        "start_byte": mutant.start_byte,
+        "end_byte": mutant.end_byte,
+        "original": mutant.original,
+        "replacement": mutant.replacement,
+        "status": verdict.status.value,
+        "killed_by": verdict.killed_by,
+        "cached": verdict.cached,
+        "route": verdict.route or None,
+        "reason": verdict.reason or None,
+        "seconds": round(verdict.seconds, 4),
+        "tests": verdict.tests[:_TESTS_LISTED],
+        "signature": mutant.signature,
+    }
 
 
 def _summary(view: View) -> str:

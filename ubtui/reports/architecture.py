@@ -2,13 +2,13 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 
 from analyzers.architecture.assessment import Architecture
 from analyzers.architecture.diagram import Box, Diagram, Link
 from analyzers.architecture.model import Edge, Levels, Module, Policy
+from analyzers.wording import count, some_of
 from ubtui.reports.documents import Document
-from ubtui.reports.figures import count
 from ubtui.reports.tables import NO_SOURCES
 from ubtui.reports.text import paint, printable, table
 
@@ -134,10 +134,6 @@ def instability(box: Box) -> str:
     return "-" if box.instability is None else f"{box.instability:.2f}"
 
 
-def some_of(names: Sequence[str], most: int = _NAMES_LISTED) -> str:
-    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if names[most:] else "")
-
-
 def _component_table(diagram: Diagram, has_levels: bool) -> Iterator[str]:
     """Outermost first, so that imports should point down."""
     guilty = {link.source for link in diagram.links.values() if link.violations}
@@ -155,10 +151,8 @@ def _cycle_lines(diagram: Diagram, noun: str) -> Iterator[str]:
     for cycle in diagram.cycles:
         inside = {module for id in cycle for module in diagram.boxes[id].modules}
         own = [edge for edge in cuts if edge.source in inside]
-        yield from [
-            "",
-            f"{paint('CYCLE', 'yellow')} of {count(len(cycle), noun)}: {printable(some_of(cycle))}",
-        ]
+        names = printable(some_of(cycle, _NAMES_LISTED))
+        yield from ["", f"{paint('CYCLE', 'yellow')} of {count(len(cycle), noun)}: {names}"]
         yield f"  To break it, remove {count(len(own), 'import')}:"
         yield from map(import_line, own[:_IMPORTS_LISTED])
         if own[_IMPORTS_LISTED:]:

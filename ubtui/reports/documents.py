@@ -7,14 +7,13 @@ from analyzers.crap import Risk
 from analyzers.duplicates.model import Form, Pair
 from analyzers.errors import Problem
 from ubtui.gates.model import Finding, GateResult
+from ubtui.gates.mutants import mutant_document
 from ubtui.reports import Report
-from ubtui.reports.figures import mutants_of, risks_of
-from ubtui.workspace.view import MutantResult, View
+from ubtui.workspace.figures import mutants_of, risks_of
+from ubtui.workspace.view import View
 
 VERSION = 1
 Document = dict[str, object]
-# A survivor can be reached by thousands of tests.
-_TESTS_LISTED = 10
 
 
 def render(report: Report) -> str:
@@ -56,30 +55,6 @@ def check_document(gates: Sequence[GateResult], view: View) -> Document:
     }
 
 
-def mutant_document(result: MutantResult) -> Document:
-    mutant, verdict, _ = result
-    return {
-        "id": mutant.id,
-        "file": mutant.file,
-        "line": mutant.line,
-        "column": mutant.column,
-        "function": mutant.function,
-        "operator": mutant.operator,
-        "start_byte": mutant.start_byte,
-        "end_byte": mutant.end_byte,
-        "original": mutant.original,
-        "replacement": mutant.replacement,
-        "status": verdict.status.value,
-        "killed_by": verdict.killed_by,
-        "cached": verdict.cached,
-        "route": verdict.route or None,
-        "reason": verdict.reason or None,
-        "seconds": round(verdict.seconds, 4),
-        "tests": verdict.tests[:_TESTS_LISTED],
-        "signature": mutant.signature,
-    }
-
-
 def _files(view: View, paths: Iterable[str]) -> Document:
     """Which content the lines and offsets refer to."""
     files = (view.files[path] for path in sorted(paths))
@@ -100,6 +75,7 @@ def _function(risk: Risk) -> Document:
         "crap": risk.crap,
         "stale": risk.stale,
         "partial": unit.partial,
+        "built": risk.built,
     }
 
 

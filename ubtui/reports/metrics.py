@@ -4,7 +4,7 @@ from itertools import islice
 
 from ubtui.gates.survey import PAIR_LIMIT, Survey
 from ubtui.reports.mutation_snapshots import write_mutation
-from ubtui.reports.snapshots import METRICS_FOLDER, write_crap, write_dry
+from ubtui.reports.snapshots import METRICS_FOLDER, keeping_snapshots, write_crap, write_dry
 from ubtui.workspace.workspace import Workspace
 
 
@@ -24,6 +24,7 @@ def follow_app(workspace: Workspace) -> None:
     """Results that a failing suite has left stale stay out of the snapshots."""
     root, view, sources = workspace.settings.root, workspace.view, workspace.sources.facts
     if (root / METRICS_FOLDER).is_dir() and not any(problem.blocking for problem in view.problems):
-        write_crap(root, view, sources)
-        write_dry(root, islice(workspace.sources.pairs(), PAIR_LIMIT), sources)
-        write_mutation(root, view, sources)
+        with keeping_snapshots(warn=lambda lines: None):
+            write_crap(root, view, sources)
+            write_dry(root, islice(workspace.sources.pairs(), PAIR_LIMIT), sources)
+            write_mutation(root, view, sources)

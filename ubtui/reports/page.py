@@ -7,12 +7,13 @@ from importlib.resources import files
 
 from analyzers.errors import Problem
 from analyzers.mutation.model import Mutant
+from analyzers.wording import count
 from ubtui.gates.model import Finding, GateResult, Place
 from ubtui.reports import Report
-from ubtui.reports.figures import count, mutants_of, risks_of
 from ubtui.reports.source import source_of
 from ubtui.reports.tables import GATE_WORDS, RISK_COLUMNS, gate_counts, overall_status, risk_cells
 from ubtui.reports.text import printable, problem_in_words, unpainted
+from ubtui.workspace.figures import mutants_of, risks_of
 
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 _COPIES_SHOWN = 2

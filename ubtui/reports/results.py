@@ -1,14 +1,30 @@
 """Reading back the mutants in the JSON of `mutate`, `merge` or `check`."""
 
 import json
+from collections.abc import Callable
+from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar, get_type_hints
 
 from analyzers.errors import Problem, UsageError
 from analyzers.mutation.model import Mutant, Status, Verdict
-from ubtui.gates.shards import Shard
 from ubtui.reports.documents import VERSION
 from ubtui.workspace.view import FileResults, MutantResult, Progress, SuiteState, SuiteStatus, View
+
+T = TypeVar("T")
+# JSON has one kind of number, and other tools may write 0.0 as 0.
+_AS_READ: dict[object, object] = {
+    float: int | float,
+    float | None: int | float | None,
+    tuple[str, ...]: tuple,
+}
+
+
+class Shard(NamedTuple):
+    number: int  # From 1.
+    of: int
+    plan: str = ""  # Equal for shards of the same mutants of the same sources.
+    mutants: int = 0  # In all the shards.
 
 
 class Result(NamedTuple):
@@ -22,10 +38,11 @@ def read_result(path: Path) -> Result:
         document = json.loads(path.read_bytes())
         if document["version"] > VERSION:
             raise UsageError(f"{path} was written by a newer ubtui. Upgrade to read it.")
-        return Result(str(path), _view(document), Shard(**document["shard"]) if "shard" in document else None)
+        shard = _record(Shard, document["shard"]) if "shard" in document else None
+        return Result(str(path), _view(document), shard)
     except OSError as error:
         raise UsageError(f"Cannot read {path}: {error.strerror}.") from error
-    except (ValueError, KeyError, TypeError, AttributeError) as error:
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
         raise UsageError(
             f"{path} is not a whole result of `mutate` or `check` with --format json."
         ) from error
@@ -37,12 +54,12 @@ def _view(document: dict[str, Any]) -> View:
         results[fields["file"]].append(_result(fields))
     return View(
         files={
-            path: FileResults(path, file["language"], file["digest"], mutants=tuple(results[path]))
+            path: FileResults(path, str(file["language"]), str(file["digest"]), mutants=tuple(results[path]))
             for path, file in document["files"].items()
         },
         duplicates=(),
         suites=tuple(map(_suite, document.get("suites", ()))),
-        problems=tuple(Problem(**_known(Problem._fields, fields)) for fields in document["problems"]),
+        problems=tuple(_record(Problem, fields) for fields in document["problems"]),
         progress=Progress(),
     )
 
@@ -54,23 +71,25 @@ def _mutants(document: dict[str, Any]) -> list[dict[str, Any]]:
 
 
 def _result(fields: dict[str, Any]) -> MutantResult:
-    verdict = Verdict(
-        Status(fields["status"]),
-        killed_by=fields["killed_by"],
-        tests=tuple(fields["tests"]),
-        reason=fields["reason"] or "",
-        route=fields["route"] or "",
-        seconds=fields["seconds"],
-        cached=fields["cached"],
-    )
-    return MutantResult(Mutant(**_known(Mutant._fields, fields), suppressed=False), verdict)
+    unsaid = {"reason": fields["reason"] or "", "route": fields["route"] or "", "suppressed": False}
+    fields = fields | unsaid | {"status": Status(fields["status"]), "tests": tuple(map(str, fields["tests"]))}
+    return MutantResult(_record(Mutant, fields), _record(Verdict, fields))
 
 
 def _suite(fields: dict[str, Any]) -> SuiteStatus:
-    suite = SuiteStatus(**_known(SuiteStatus._fields, fields))
-    return suite._replace(state=SuiteState(suite.state), failed=tuple(suite.failed))
+    state, failed = SuiteState(fields["state"]), tuple(map(str, fields["failed"]))
+    return _record(SuiteStatus, fields | {"state": state, "failed": failed})
 
 
-def _known(names: tuple[str, ...], fields: dict[str, Any]) -> dict[str, Any]:
-    """Later releases may add keys."""
-    return {name: fields[name] for name in names if name in fields}
+def _record(kind: Callable[..., T], fields: dict[str, Any]) -> T:
+    """Raises TypeError. Later releases may add keys."""
+    types = _field_types(kind)
+    known = {name: fields[name] for name in types if name in fields}
+    if not all(isinstance(value, types[name]) for name, value in known.items()):
+        raise TypeError(kind)
+    return kind(**known)
+
+
+@cache
+def _field_types(kind: object) -> dict[str, Any]:
+    return {name: _AS_READ.get(hint, hint) for name, hint in get_type_hints(kind).items()}

@@ -1,6 +1,8 @@
 """`.metrics/crap.edn` and `dry.edn`, in the shapes that uml-viewer and the scripts around it read."""
 
-from collections.abc import Collection, Iterable, Mapping
+import errno
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +10,8 @@ from analyzers.crap import Risk
 from analyzers.duplicates.model import Form, Pair
 from analyzers.errors import MeasureError
 from ubtui.reports import edn
-from ubtui.reports.figures import risks_of
+from ubtui.workspace.figures import risks_of
+from ubtui.workspace.files import write_atomically
 from ubtui.workspace.view import View
 
 METRICS_FOLDER = ".metrics"
@@ -63,13 +66,20 @@ def write_if_changed(path: Path, text: str) -> None:
     """An untouched file makes no viewer reload."""
     if read(path) == text:
         return
-    from ubtui.workspace.files import write_atomically
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_atomically(path, text)
 
+
+@contextmanager
+def keeping_snapshots(warn: Callable[[list[str]], object]) -> Iterator[None]:
+    """A read-only checkout can still be measured. Any other failure to write is an error."""
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(path, text)
+        yield
     except OSError as error:
-        raise MeasureError(f"Cannot write {path}: {error.strerror}.") from error
+        message = f"Cannot write to {METRICS_FOLDER}/: {error.strerror}."
+        if error.errno not in (errno.EROFS, errno.EACCES):
+            raise MeasureError(message) from error
+        warn([f"note: {message}"])
 
 
 def _listing(key: str, items: Iterable[str]) -> str:

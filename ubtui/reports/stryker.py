@@ -6,8 +6,8 @@ from importlib.metadata import version
 from analyzers.mutation.model import Mutant, Status
 from ubtui.reports import Report
 from ubtui.reports.documents import Document
-from ubtui.reports.figures import change, mutants_of
 from ubtui.reports.source import source_of
+from ubtui.workspace.figures import change, mutants_of
 from ubtui.workspace.view import FileResults, MutantResult
 
 _STATUSES = {

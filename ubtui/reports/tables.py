@@ -6,11 +6,12 @@ from itertools import groupby
 
 from analyzers.crap import Risk
 from analyzers.mutation.model import Status
+from analyzers.wording import count
 from ubtui.gates.model import GateResult, exit_status
-from ubtui.reports.figures import (
+from ubtui.reports.text import paint, printable, table
+from ubtui.workspace.figures import (
     caught,
     change,
-    count,
     mutants_of,
     mutation_score,
     mutation_summary,
@@ -19,7 +20,6 @@ from ubtui.reports.figures import (
     similarity,
     tally,
 )
-from ubtui.reports.text import paint, printable, table
 from ubtui.workspace.view import MutantResult, View
 
 NO_SOURCES = "No source files to analyze."
@@ -47,7 +47,7 @@ RISK_COLUMNS = ("CRAP", "CC", "Cov%", "Function", "Location")
 def risk_cells(risk: Risk) -> tuple[str, ...]:
     unit = risk.unit
     score = "N/A" if risk.crap is None else f"{risk.crap:.1f}"
-    coverage = percent(risk.coverage) + " (stale)" * risk.stale
+    coverage = percent(risk.coverage) + " (stale)" * risk.stale if risk.built else "not built"
     return score, str(unit.complexity), coverage, unit.key, f"{unit.file}:{unit.line}"
 
 

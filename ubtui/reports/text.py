@@ -10,8 +10,9 @@ from ubtui.reports import Report
 _OUTPUT_LINES = 20
 _STYLES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33}
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
-# Control characters, line separators, and the surrogates that stand for bytes of a name that is not UTF-8.
-_UNPRINTABLE = re.compile("[\0-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
+# Control characters, line separators, marks that reorder text, and the surrogates that stand for bytes
+# of a name that is not UTF-8.
+_UNPRINTABLE = re.compile("[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def render(report: Report) -> str:

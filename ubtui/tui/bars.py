@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from ubtui.reports import figures
+from analyzers import wording
 from ubtui.tui.keys import KEYS
 from ubtui.tui.lines import Line, first_that_fits, fit, joined, sparkline, spread, styled, width_of
 from ubtui.tui.panes.base import Pane
@@ -43,8 +43,9 @@ def status(session: Session, width: int) -> Line:
     left = session.news.line if session.news else _trouble(session)
     activity, tests = _activity(session), _tests(session)
     choices = [joined([tests, activity[0]], "   "), *activity]
-    reserved = width // 6 if session.view.progress.activity or session.view.paused else 0
-    right = first_that_fits([*choices, []] if left else choices, max(width - width_of(left) - 4, reserved))
+    is_idle = not (session.view.progress.activity or session.view.paused)
+    room = max(width - width_of(left) - 4, 0 if is_idle else width // 3)
+    right = first_that_fits([*choices, []] if left and is_idle else choices, room)
     return spread([(" ", ""), *left], [(" ", ""), *right, (" ", "")], width)
 
 
@@ -92,7 +93,7 @@ def _tests(session: Session) -> Line:
     count = sum(suite.count or 0 for suite in suites)
     seconds = sum(suite.seconds or 0 for suite in suites)
     return [
-        (f"{figures.count(count, 'test') if count else 'tests'} ok", "good"),
+        (f"{wording.count(count, 'test') if count else 'tests'} ok", "good"),
         (f" {seconds:.1f}s", "muted"),
     ]
 
@@ -108,12 +109,9 @@ def _activity(session: Session) -> list[Line]:
     if not progress.total:
         return [doing]
     count = [(f"{progress.done:,}/{progress.total:,}", "")]
-    left = [(f"{_duration(progress.seconds_left)} left", "muted")] if progress.seconds_left else []
-    return [joined([doing, _bar(progress), count, left], " "), joined([doing, count], " "), count]
-
-
-def _duration(seconds: float) -> str:
-    return f"{seconds:.0f}s" if seconds < 100 else f"{seconds / 60:.0f} min"
+    left = [(f"{wording.duration(progress.seconds_left)} left", "muted")] if progress.seconds_left else []
+    forms = ([doing, _bar(progress), count, left], [doing, count, left], [count, left], [left or count])
+    return [joined(parts, " ") for parts in forms]
 
 
 def _bar(progress: Progress, width: int = 12) -> Line:

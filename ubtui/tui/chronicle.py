@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from analyzers.errors import MeasureError, Problem
+from analyzers.folders import repository_of
 from ubtui.tui.baseline import ChangedLines
 from ubtui.tui.state import State
 from ubtui.workspace.history import History, Score
@@ -22,7 +23,7 @@ class _Facts(NamedTuple):
 
 def _head_log(root: Path) -> Path:
     """The file to which git adds a line for each commit, checkout and reset."""
-    top = next((folder for folder in (root, *root.parents) if os.path.exists(folder / ".git")), root)
+    top = repository_of(root) or root
     try:
         return top / os.fsdecode((top / ".git").read_bytes()).removeprefix("gitdir:").strip() / "logs/HEAD"
     except OSError:  # It is a file only in a linked work tree or a submodule.

@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from analyzers import wording
 from analyzers.crap import Risk, crap_score
-from ubtui.reports import figures
 from ubtui.tui.lines import Line
 from ubtui.workspace.history import Score
 
@@ -94,5 +94,5 @@ def advice(risk: Risk, limit: float) -> str:
     missing = len(risk.uncovered_lines)
     for lines in range(1, missing + 1):
         if crap_score(complexity, risk.coverage + (100 - risk.coverage) * lines / missing) < limit:
-            return f"cover {figures.count(lines, 'more line')}"
+            return f"cover {wording.count(lines, 'more line')}"
     return "cover the rest of the partly covered lines"

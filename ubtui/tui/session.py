@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from analyzers.errors import Problem, UbtuiError
+from analyzers.source.git import touches
 from ubtui.tui.baseline import Baseline, ChangedLines
 from ubtui.tui.code import Source, Sources
 from ubtui.tui.keys import Keymap
@@ -90,5 +91,4 @@ class Session:
             yield from filter(None, (verdict.killed_by, *verdict.tests))
 
     def is_changed(self, spot: Spot) -> bool:
-        lines = (self.changed or {}).get(spot.file, frozenset())
-        return lines is None or not lines.isdisjoint(range(spot.line, spot.end_line + 1))
+        return touches(self.changed or {}, spot.file, spot.line, spot.end_line)

@@ -2,8 +2,8 @@
 
 from itertools import zip_longest
 
+from analyzers import wording
 from analyzers.errors import Problem
-from ubtui.reports import figures
 from ubtui.tui.keys import KEYS, SECTIONS, Key
 from ubtui.tui.lines import Line, fit, joined, output_lines, wrap
 from ubtui.tui.session import Session
@@ -36,7 +36,7 @@ def help_lines(session: Session, pane: str, hints: tuple[str, ...], width: int) 
 
 def status_lines(session: Session, width: int) -> list[Line]:
     view = session.view
-    files = f" {figures.count(len(view.files), 'source file')} in {session.settings.root}"
+    files = f" {wording.count(len(view.files), 'source file')} in {session.settings.root}"
     lines = [*wrap([(_doing(session), "bold"), (files, "muted")], width), []]
     failing = failing_suites(session)
     lines += failure_lines(session, width)
@@ -74,7 +74,7 @@ def why_unmeasured(session: Session, path: str | None = None) -> str:
 
 def suite_in_words(suite: SuiteStatus) -> Line:
     out_of = f"{len(suite.failed)} of " if suite.failed else ""
-    count = "" if suite.count is None else f" {out_of}{figures.count(suite.count, 'test')}"
+    count = "" if suite.count is None else f" {out_of}{wording.count(suite.count, 'test')}"
     seconds = "" if suite.seconds is None else f" in {suite.seconds:.1f}s"
     return [(suite.state, _SUITE_ROLES.get(suite.state, "warn")), (count + seconds, "muted")]
 
@@ -117,6 +117,6 @@ def _suite_lines(session: Session, suite: SuiteStatus, width: int) -> list[Line]
     for test in suite.failed[:20]:
         lines += wrap([(f"  {test}", "bad")], width)
     if suite.failed and suite in failing_suites(session):
-        offer = f" carries on without {figures.count(len(suite.failed), 'failing test')}."
+        offer = f" carries on without {wording.count(len(suite.failed), 'failing test')}."
         lines += wrap([(session.keys.name("skip_failing"), "accent bold"), (offer, "")], width)
     return [*lines, [], *output_lines(suite.output, width), []]

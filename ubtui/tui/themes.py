@@ -3,7 +3,6 @@
 import contextlib
 import os
 import sys
-import tomllib
 from pathlib import Path
 
 from rich.cells import cell_len
@@ -17,7 +16,7 @@ from textual.theme import Theme
 from analyzers.errors import Problem, UsageError
 from ubtui.tui.lines import Line
 from ubtui.workspace.config import user_folder
-from ubtui.workspace.files import write_atomically
+from ubtui.workspace.files import parse_toml, read_text, write_atomically
 
 _PACKAGE = Path(__file__).parent.parent
 BUILT_IN = _PACKAGE / "themes" if (_PACKAGE / "themes").is_dir() else _PACKAGE.parent / "themes"
@@ -95,9 +94,9 @@ def load_palette(name: str) -> Palette:
     if name not in files:
         raise UsageError(f"There is no theme {name!r}. The themes are {', '.join(files)}.")
     try:
-        theme = tomllib.loads(files[name].read_text(encoding="utf-8-sig"))
+        theme = parse_toml(read_text(files[name]))
         dark = theme.get("dark", True) is not False
-        defaults = tomllib.loads((BUILT_IN / ("dark.toml" if dark else "light.toml")).read_text())["colors"]
+        defaults = _built_in_colors("dark" if dark else "light")
         colors = defaults | theme.get("colors", {})
         for key in sorted((colors.keys() - defaults.keys()) | (theme.keys() - {"dark", "colors"})):
             raise ValueError(f"unknown key {key!r}")
@@ -113,8 +112,7 @@ def starting_palette(configured: str | None) -> tuple[Palette, list[Problem]]:
     try:
         return load_palette(configured or _remembered()), []
     except UsageError as error:
-        colors = tomllib.loads((BUILT_IN / "dark.toml").read_text())["colors"]
-        fallback = Palette("dark", True, colors, plain=bool(os.environ.get("NO_COLOR")))
+        fallback = Palette("dark", True, _built_in_colors("dark"), plain=bool(os.environ.get("NO_COLOR")))
         return fallback, [Problem("theme", str(error), blocking=False)]
 
 
@@ -130,6 +128,10 @@ def remember(name: str) -> None:
     with contextlib.suppress(OSError):
         _choice_file().parent.mkdir(parents=True, exist_ok=True)
         write_atomically(_choice_file(), f"{name}\n")
+
+
+def _built_in_colors(name: str) -> dict[str, str]:
+    return dict(parse_toml(read_text(BUILT_IN / f"{name}.toml"))["colors"])
 
 
 def _remembered() -> str:

@@ -24,7 +24,7 @@ class Mapper:
 
     def update(self, facts: Mapping[str, FileFacts], hints: Collection[str] | None) -> Architecture:
         """The same object as before, if nothing in it has changed. `hints` are as for `Linker.update`."""
-        if any(map(may_hold_levels, hints or ())):
+        if any(hint == "." or may_hold_levels(hint) for hint in hints or ()):
             self._read_levels(None)
         graph, last = self._linker.update(facts, hints), self._latest
         if last is None or (last.graph, last.policy, last.proposals) != (

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
@@ -80,14 +80,19 @@ class Board:
                 file.mutants, file.ignored = mutants, ignored
                 self._touched.add(facts.path)
 
-    def set_coverage(self, facts: FileFacts, report: FileCoverage | None, unmeasured: str | None) -> None:
+    def set_coverage(
+        self,
+        facts: FileFacts,
+        report: FileCoverage | None,
+        unmeasured: str | None,
+        unbuilt: Container[str] = (),
+    ) -> None:
+        """`unbuilt` holds the ids of units."""
         with self._lock:
             if not (file := self._current(facts)):
                 return
-            if report is None and self.keeps_stale:
-                risks = tuple(risk._replace(stale=risk.coverage is not None) for risk in file.risks)
-            else:
-                risks = tuple(assess(unit, report) for unit in facts.units)
+            assessed = _assessed(file, report, keep_stale=self.keeps_stale)
+            risks = tuple(Risk(it.unit, built=False) if it.unit.id in unbuilt else it for it in assessed)
             if (risks, unmeasured) != (file.risks, file.unmeasured):
                 file.risks, file.unmeasured = risks, unmeasured
                 self._touched.add(facts.path)
@@ -170,6 +175,12 @@ class Board:
         risks = tuple(_outdated(unit, before.get(unit.key)) for unit in facts.units)
         verdicts = {mutant.id: old.verdicts[mutant.id] for mutant in old.mutants if mutant.id in old.verdicts}
         return _File(facts, risks, old.unmeasured, verdicts=verdicts, stale=set(verdicts))
+
+
+def _assessed(file: _File, report: FileCoverage | None, *, keep_stale: bool) -> list[Risk]:
+    if report is None and keep_stale:
+        return [risk._replace(stale=risk.coverage is not None, built=True) for risk in file.risks]
+    return [assess(unit, report) for unit in file.facts.units]
 
 
 def _outdated(unit: Unit, old: Risk | None) -> Risk:

@@ -1,18 +1,21 @@
 """Settings from the user's file, the project's file and flags. `Settings` itself says which keys exist."""
 
 import os
+import reprlib
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from types import NoneType, UnionType
 from typing import Any, Literal, get_args, get_origin
 
 from analyzers.errors import UsageError
+from ubtui.workspace.files import parse_toml, read_text
 from ubtui.workspace.settings import Settings
 
 PROJECT_FILE = "ubtui.toml"
 _TYPES = {name: kind for name, kind in Settings.__annotations__.items() if name != "root"}
 _TYPE_NAMES = {bool: "true or false", int: "a whole number", float: "a number", str: "a string"}
 
+_LARGEST = 1 << 31
 _Range = tuple[Callable[[float], bool], str]
 _ABOVE_ZERO: _Range = (lambda value: 0 < value < float("inf"), "above 0")
 _NOT_NEGATIVE: _Range = (lambda value: value >= 0, "0 or more")
@@ -53,7 +56,7 @@ def user_file() -> Path:
 
 def config_tables(root: Path) -> list[tuple[str, Mapping[str, object]]]:
     """Each place that holds settings, with them, weakest first."""
-    own, embedded = _read(root / PROJECT_FILE), _embedded_table(root / "pyproject.toml")
+    own, embedded = read_toml(root / PROJECT_FILE), _embedded_table(root / "pyproject.toml")
     if own and embedded:
         raise UsageError(f"Both {PROJECT_FILE} and [tool.ubtui] in pyproject.toml hold settings. Keep one.")
     if "scheduler" in (own or embedded):
@@ -62,7 +65,7 @@ def config_tables(root: Path) -> list[tuple[str, Mapping[str, object]]]:
             f"Use --scheduler, or set it in {user_file()}."
         )
     places = [
-        (str(user_file()), _read(user_file())),
+        (str(user_file()), read_toml(user_file())),
         (PROJECT_FILE, own),
         ("pyproject.toml [tool.ubtui]", embedded),
     ]
@@ -70,21 +73,18 @@ def config_tables(root: Path) -> list[tuple[str, Mapping[str, object]]]:
 
 
 def _embedded_table(path: Path) -> dict[str, Any]:
-    tools = _read(path, if_it_holds=b"ubtui").get("tool", {})
+    tools = read_toml(path, if_it_holds=b"ubtui").get("tool", {})
     table = tools.get("ubtui", {}) if isinstance(tools, dict) else {}
     if not isinstance(table, dict):
         raise UsageError(f"{path.name}: tool.ubtui must be a table.")
     return table
 
 
-def _read(path: Path, if_it_holds: bytes = b"") -> dict[str, Any]:
+def read_toml(path: Path, if_it_holds: bytes = b"") -> dict[str, Any]:
+    """Empty for a file that is not there. Raises UsageError."""
     try:
-        content = path.read_bytes()
-        if if_it_holds not in content:
-            return {}
-        import tomllib
-
-        return tomllib.loads(content.decode("utf-8-sig"))
+        is_ours = not if_it_holds or if_it_holds in path.read_bytes()
+        return parse_toml(read_text(path)) if is_ours else {}
     except FileNotFoundError:
         return {}
     except (OSError, ValueError) as error:
@@ -136,10 +136,17 @@ def as_type(name: str, kind: Any, value: Any) -> Any:
     if origin is Mapping:
         _expect(isinstance(value, Mapping), name, "a table", value)
         return {key: as_type(f"{name}.{key}", parts[1], item) for key, item in value.items()}
+    return _as_scalar(name, kind, value)
+
+
+def _as_scalar(name: str, kind: type, value: Any) -> Any:
     _expect(type(value) is kind or (kind, type(value)) == (float, int), name, _TYPE_NAMES[kind], value)
+    # Neither can be handed to the system.
+    _expect(kind is not str or "\0" not in value, name, "free of NUL characters", value)
+    _expect(type(value) is not int or abs(value) < _LARGEST, name, "smaller", value)
     return kind(value)
 
 
 def _expect(holds: bool, name: str, wanted: str, value: object) -> None:
     if not holds:
-        raise UsageError(f"{name} must be {wanted}, not {value!r}.")
+        raise UsageError(f"{name} must be {wanted}, not {reprlib.repr(value)}.")

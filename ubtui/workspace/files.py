@@ -1,4 +1,4 @@
-"""Writing files that belong to the user, so that neither a crash nor a second process loses anything."""
+"""Files that belong to the user. Neither a crash nor a second process loses anything that is written."""
 
 import fcntl
 import os
@@ -6,6 +6,26 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
+
+SIZE_LIMIT = 64 << 20
+
+
+def read_text(path: Path) -> str:
+    """With its line ends as they are. Raises OSError or ValueError."""
+    if path.stat().st_size > SIZE_LIMIT:
+        raise ValueError(f"it is larger than {SIZE_LIMIT >> 20} MiB")
+    return path.read_bytes().decode("utf-8-sig")
+
+
+def parse_toml(text: str) -> dict[str, Any]:
+    """Raises ValueError."""
+    import tomllib
+
+    try:
+        return tomllib.loads(text)
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None
 
 
 def write_atomically(path: Path, text: str) -> None:

@@ -7,7 +7,7 @@ import time
 from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING
 
-from analyzers.errors import MeasureError
+from analyzers.errors import MeasureError, explaining_os_errors
 from analyzers.mutation.scheduler import Backlog, work_through
 from ubtui.workspace.view import Progress
 
@@ -20,7 +20,9 @@ if TYPE_CHECKING:
     from ubtui.workspace.suite_pass import SuitePass
     from ubtui.workspace.workspace import Workspace
 
-_ESTIMATE_AFTER = 5
+# An estimate waits for one or the other.
+_ESTIMATE_AFTER_MUTANTS = 5
+_ESTIMATE_AFTER_SECONDS = 20
 
 
 class Judging:
@@ -43,7 +45,8 @@ class Judging:
                 self._add(waiting)
                 self._show_progress(0)
                 benches = workshop.benches(tree, cancel, min(campaign.control.workers, len(waiting)))
-                work_through(self.backlog, benches, self._judge)
+                with explaining_os_errors():
+                    work_through(self.backlog, benches, self._judge)
                 waiting = campaign.void_flaky_kills(self._current.mutants)
         except MeasureError as error:
             self._current.fail(error)
@@ -79,6 +82,8 @@ class Judging:
 
     def _show_progress(self, done: int) -> None:
         total = self._total + self._others
-        left = (time.monotonic() - self._started) / done * (total - done) if done >= _ESTIMATE_AFTER else None
+        seconds = time.monotonic() - self._started
+        is_known = done >= _ESTIMATE_AFTER_MUTANTS or (done and seconds >= _ESTIMATE_AFTER_SECONDS)
+        left = seconds / done * (total - done) if is_known else None
         self._workspace.board.set(progress=Progress("running mutants", done, total, left))
         self._workspace.board.publish()

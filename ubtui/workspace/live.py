@@ -7,13 +7,16 @@ import threading
 import traceback
 from collections.abc import Callable, Collection
 
-from analyzers.errors import Cancelled, Outdated, Problem, UbtuiError
+from analyzers.errors import Cancelled, Outdated, Problem, UbtuiError, explaining_os_errors
 from analyzers.execution.process import Cancellation
 from ubtui.workspace.request import EVERYTHING
 from ubtui.workspace.view import Progress
 from ubtui.workspace.workspace import Workspace
 
 _STOP_SECONDS = 5
+# Enough that the editor comes first, and not so much that a busy machine starves the tests.
+_NICENESS = 5
+_LISTED_AT_ONCE = 20  # Files. After a branch switch the scores must not wait for thousands.
 
 
 class Live:
@@ -24,6 +27,7 @@ class Live:
         self._board = workspace.board
         self._board.keeps_stale = True
         workspace.request = EVERYTHING
+        workspace.niceness = _NICENESS
         self._stopping = threading.Event()
         self._due = threading.Event()
         self._cancel = Cancellation()
@@ -83,6 +87,7 @@ class Live:
 
     def _watch(self) -> None:
         self._take_in(None)
+        self._workspace.attend_to_git()
         from ubtui.workspace.watcher import watch
 
         watch(
@@ -111,7 +116,7 @@ class Live:
         is_first = workspace.view.duplicates is None
         if is_first:
             self._board.publish(at_once=True)  # Scores first: the graph and the index take longer.
-        elif changed and hints is not None:
+        elif len(changed) <= _LISTED_AT_ONCE and hints is not None:
             self._list(changed)
         if changed or is_first:
             workspace.compare()
@@ -162,7 +167,8 @@ class Live:
         origin = f"live {threading.current_thread().name}"
         problems = []
         try:
-            work()
+            with explaining_os_errors():
+                work()
         except UbtuiError as error:
             problems = [Problem("ubtui", str(error))]
         except Exception as error:

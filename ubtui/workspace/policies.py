@@ -10,7 +10,8 @@ from typing import Any
 
 from analyzers.architecture.model import Levels, Policy
 from analyzers.errors import MeasureError, UsageError
-from ubtui.workspace.config import PROJECT_FILE, as_type
+from ubtui.workspace.config import PROJECT_FILE, as_type, read_toml
+from ubtui.workspace.files import locked, read_text, write_atomically
 from ubtui.workspace.settings import Settings
 
 PROPOSALS_FILE = "ubtui-proposals.toml"
@@ -42,13 +43,11 @@ def save_proposal(root: Path, name: str, levels: Levels) -> None:
     """Replaces one of that name. Comments in the file are kept."""
     import tomlkit
 
-    from ubtui.workspace.files import locked, write_atomically
-
     path = root / PROPOSALS_FILE
     try:
         with locked(path):
             read_proposals(root)  # A file that is damaged or newer is left as it is.
-            text = path.read_bytes().decode("utf-8-sig") if path.exists() else f"version = {_VERSION}\n"
+            text = read_text(path) if path.exists() else f"version = {_VERSION}\n"
             document = tomlkit.parse(text)
             rows = tomlkit.array().multiline(True)
             rows.extend(map(list, levels))
@@ -59,14 +58,7 @@ def save_proposal(root: Path, name: str, levels: Levels) -> None:
 
 
 def _read_saved(root: Path) -> dict[str, Any]:
-    if not (root / PROPOSALS_FILE).exists():
-        return {}
-    import tomllib
-
-    try:
-        document = tomllib.loads((root / PROPOSALS_FILE).read_text("utf-8-sig"))
-    except (OSError, ValueError) as error:
-        raise UsageError(f"Cannot read {PROPOSALS_FILE}: {error}") from error
+    document = read_toml(root / PROPOSALS_FILE)
     if as_type(f"{PROPOSALS_FILE}: version", int, document.get("version", _VERSION)) > _VERSION:
         raise UsageError(f"{PROPOSALS_FILE} was written by a newer ubtui. Upgrade to read it.")
     return document
@@ -87,10 +79,8 @@ def _from_edn(root: Path) -> list[Policy]:
     from analyzers.toolchains.clojure.edn import read_map
 
     try:
-        return list(
-            map(_checked, _edn_policies(names[0], read_map((root / names[0]).read_text("utf-8-sig"))))
-        )
-    except (OSError, ValueError, TypeError, AttributeError) as error:
+        return list(map(_checked, _edn_policies(names[0], read_map(read_text(root / names[0])))))
+    except (OSError, ValueError, TypeError, AttributeError, RecursionError) as error:
         raise UsageError(f"Cannot read {names[0]}: {error}") from error
 
 

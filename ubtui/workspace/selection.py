@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from analyzers.errors import UsageError
 from analyzers.languages import is_test, language_of, rules_for
 from analyzers.source.discovery import is_within
-from analyzers.source.git import Changes, changes, file_at
+from analyzers.source.git import Changes, changes, file_at, touches
 
 if TYPE_CHECKING:
     from analyzers.duplicates.model import Form
@@ -49,12 +49,7 @@ class Selection:
         return self.holds_lines(span.file, span.line, span.end_line)
 
     def holds_lines(self, path: str, first: int, last: int) -> bool:
-        if not self.names_file(path):
-            return False
-        if self.changes is None:
-            return True
-        lines = self.changes.lines.get(path, frozenset())
-        return lines is None or not lines.isdisjoint(range(first, last + 1))
+        return self.names_file(path) and (not self.changes or touches(self.changes.lines, path, first, last))
 
     def may_have_lost_tests(self, unit: Unit) -> bool:
         """What changed tests reach now is known from running them. This is for what they used to reach."""

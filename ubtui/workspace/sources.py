@@ -8,7 +8,6 @@ import time
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
-from typing import Any
 
 from analyzers.cache import Cache
 from analyzers.duplicates.index import DuplicateIndex
@@ -72,6 +71,8 @@ class Sources:
             Problem("source", f"The folder {folder or '.'} cannot be read ({cause}).", folder)
             for folder, cause in sorted(self._discovery.unreadable.items())
         ]
+        if not os.path.isdir(self._root):
+            folders = [Problem("source", f"The project's folder {self._root} is gone.")]
         files = [self._problems[path] for path in sorted(self._problems)]
         return (*folders, *files, *self._outrun.values(), *self._index.problems)
 
@@ -97,9 +98,24 @@ class Sources:
     def pairs(self) -> Iterator[Pair]:
         return self._current_index().pairs()
 
-    def prepare_mutants(self, paths: Iterable[str], operators: OperatorSet) -> None:
-        """Find the mutants of many files on all cores, ahead of `FileFacts.mutants`."""
-        self._find_mutants([self._facts[path] for path in paths if not self._facts[path].refused], operators)
+    def unlisted(self, files: Iterable[FileFacts], operators: OperatorSet) -> list[FileFacts]:
+        """Those whose mutants are still to be found. From any thread."""
+        known = self._known_mutants(operators)
+        return [it for it in files if not it.refused and known.get(it.path, ("",))[0] != it.digest]
+
+    def find_mutants(self, files: Iterable[FileFacts], operators: OperatorSet) -> None:
+        """On all cores, ahead of `FileFacts.mutants`. From any thread."""
+        missing = self.unlisted(files, operators)
+        jobs = [(self._root, facts.path, facts.digest, operators) for facts in missing]
+        results = run_jobs(scan_file_mutants, jobs, [3 * facts.size for facts in missing])
+        found = {it.path: (it.digest, packed) for it, packed in zip(missing, results, strict=True) if packed}
+        self._known_mutants(operators).update(found)
+        self._cache.save(f"{operators} mutants", found)
+
+    def _known_mutants(self, operators: OperatorSet) -> dict[str, tuple[str, bytes]]:
+        if operators not in self._mutants:
+            self._mutants.setdefault(operators, self._cache.load(f"{operators} mutants"))
+        return self._mutants[operators]
 
     @cached_property
     def _scans(self) -> dict[str, Scan]:
@@ -165,6 +181,9 @@ class Sources:
     def _drop(self, paths: Collection[str]) -> None:
         for path in paths:
             del self._scans[path]
+            self._stamps.pop(path, None)
+            for known in list(self._mutants.values()):
+                known.pop(path, None)
         for shelf in ("scans", "stamps", "classic mutants", "standard mutants", "full mutants"):
             self._cache.save(shelf, {}, drop=paths)
 
@@ -187,30 +206,14 @@ class Sources:
         return True
 
     def _fetch_mutants(self, facts: FileFacts, operators: OperatorSet) -> bytes | None:
-        self._find_mutants([facts], operators)
-        digest, packed = self._mutants[operators].get(facts.path, ("", b""))
+        self.find_mutants([facts], operators)
+        digest, packed = self._known_mutants(operators).get(facts.path, ("", b""))
         if digest == facts.digest:
             return packed
         if self._facts.get(facts.path) is facts:
             message = f"{facts.path} changed while it was being read, so its mutants are not listed."
             self._outrun[facts.path] = Problem("source", message, facts.path)
         return None
-
-    def _find_mutants(self, files: Collection[FileFacts], operators: OperatorSet) -> None:
-        shelf = f"{operators} mutants"
-        if operators not in self._mutants:
-            self._mutants[operators] = self._cache.load(shelf)
-        known = self._mutants[operators]
-        missing = [facts for facts in files if known.get(facts.path, ("",))[0] != facts.digest]
-        jobs = [(self._root, facts.path, facts.digest, operators) for facts in missing]
-        results: list[Any] = run_jobs(scan_file_mutants, jobs, [3 * facts.size for facts in missing])
-        found = {
-            facts.path: (facts.digest, packed)
-            for facts, packed in zip(missing, results, strict=True)
-            if packed
-        }
-        known.update(found)
-        self._cache.save(shelf, found)
 
     def _current_index(self) -> DuplicateIndex:
         limits = self._settings.min_lines, self._settings.min_nodes

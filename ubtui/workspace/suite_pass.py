@@ -2,26 +2,28 @@
 
 from __future__ import annotations
 
-import time
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
+from contextlib import nullcontext
 from typing import TYPE_CHECKING
 
-from analyzers.errors import MeasureError, Problem
+from analyzers.errors import MeasureError, Problem, explaining_os_errors
 from analyzers.languages import language_of
 from analyzers.mutation.model import Mutant, Status, Verdict
 from analyzers.toolchains.base import Outcome, SuiteRun
+from analyzers.wording import count, some_of
+from ubtui.workspace.unbuilt import unbuilt_units
 from ubtui.workspace.view import Progress, SuiteState, SuiteStatus
 
 if TYPE_CHECKING:
     from analyzers.coverage.model import FileCoverage
     from analyzers.mutation.campaign import Campaign
     from analyzers.source.facts import FileFacts
+    from ubtui.workspace.mutant_search import MutantSearch
     from ubtui.workspace.request import Request
     from ubtui.workspace.workspace import Workspace
 
 _SHOWN_OUTPUT = 20_000
-_NOTICEABLE_SECONDS = 0.2
 
 
 class SuitePass:
@@ -31,6 +33,7 @@ class SuitePass:
         key: str,
         campaign: Campaign,
         files: Mapping[str, FileFacts],
+        search: MutantSearch,
         request: Request,
         own_reports: Mapping[str, FileCoverage] | None,
     ) -> None:
@@ -41,22 +44,23 @@ class SuitePass:
         self._board = workspace.board
         self._key = key
         self._files = files
+        self._search = search
         self._request = request
         self._own_reports = own_reports
         self._problems: list[Problem] = []
-        self._distrusted: frozenset[str] = frozenset()
+        self._notices: list[Problem] = []
+        self._distrusted: Collection[str] = ()
+        self._is_listed = not request.mutants
+        self._unbuilt: frozenset[str] = frozenset()
         language = campaign.suite.language
         self._changed_tests = [path for path in request.reached_by if language_of(path) in (language, None)]
 
     def show_stored(self, distrusted: Collection[str]) -> None:
         """What is known before anything runs."""
+        self._distrusted = distrusted
         self._show_tests()
-        if self._request.mutants:
-            self._list_mutants()
-            dropped = (mutant.id for mutant in self.mutants if self._request.rerun or mutant.id in distrusted)
-            self._distrusted = frozenset(dropped)
-            # Most verdicts outlive a save, so a live screen marks only those that prove to be in doubt.
-            self._show_standing(doubt_others=not self.campaign.was_prepared)
+        if not (self._is_listed or self._search.is_slow(self._files.values())):
+            self._show_stored_mutants()
         self._board.publish()
 
     def take_pending(self, *, only_awaited: bool) -> list[Mutant]:
@@ -71,10 +75,10 @@ class SuitePass:
     def run_tests(self) -> None:
         """Leaves in `pending` only what `campaign.judge` must run."""
         try:
-            self._measure_coverage()
-            if self._changed_tests or (self._request.judge and self.pending):
-                self._prepare()
+            with explaining_os_errors():
+                self._measure()
         except MeasureError as error:
+            self._show_stored_mutants()
             self.fail(error)
         else:
             self._show_tests()
@@ -99,8 +103,35 @@ class SuitePass:
 
     def show_problems(self) -> None:
         self._board.set_problems(
-            self._key, (*self._test_problems(), *self._problems, *self.campaign.problems)
+            self._key, (*self._test_problems(), *self._problems, *self._notices, *self.campaign.problems)
         )
+
+    def _measure(self) -> None:
+        with nullcontext() if self._is_listed else self._search.meanwhile(self._files.values()):
+            self._measure_coverage()
+            self._find_unbuilt()
+            if self._has_mutants_to_judge():
+                self._run_unmutated()
+        self._show_stored_mutants()
+        if self._changed_tests or self._has_mutants_to_judge():
+            self._run_unmutated()
+            self._settle_without_running()
+
+    def _has_mutants_to_judge(self) -> bool:
+        """Mutants that have yet to be found have no verdicts either."""
+        surely = not self._is_listed and self._request.wanted is None
+        return self._request.judge and (surely or bool(self.pending))
+
+    def _show_stored_mutants(self) -> None:
+        if self._is_listed:
+            return
+        self._search.complete(self._files.values())
+        self._list_mutants()
+        self._is_listed = True
+        if self._request.rerun:
+            self._distrusted = {mutant.id for mutant in self.mutants}
+        # Most verdicts outlive a save, so a live screen marks only those that prove to be in doubt.
+        self._show_standing(doubt_others=not self.campaign.was_prepared)
 
     def _list_mutants(self) -> None:
         request, campaign = self._request, self.campaign
@@ -108,11 +139,8 @@ class SuitePass:
         if wanted and self._changed_tests and campaign.is_prepared:
             wanted = self._is_wanted_or_touched
         self.mutants = []
-        started = time.monotonic()
-        for done, facts in enumerate(self._files.values()):
+        for facts in self._files.values():
             campaign.job.cancel.check()
-            if time.monotonic() - started > _NOTICEABLE_SECONDS:
-                self._board.set(progress=Progress("finding mutants", done, len(self._files)))
             self.mutants += self._workspace.list_mutants(facts, wanted)
             self._board.publish()
         self._workspace.show_source_problems()
@@ -145,28 +173,38 @@ class SuitePass:
             self._problems.append(error.as_problem("coverage")._replace(blocking=wanted))
         self._show_tests()
 
+    def _find_unbuilt(self) -> None:
+        campaign = self.campaign
+        if not (campaign.job.wants_coverage and campaign.coverage and campaign.can_judge):
+            return
+        if units := unbuilt_units(self._workspace, campaign, self._files):
+            self._unbuilt = frozenset(unit.id for unit in units)
+            files = some_of(sorted({unit.file for unit in units}))
+            message = f"Not built in this configuration, so not scored: {count(len(units), 'function')}"
+            self._notices = [Problem("coverage", f"{message} in {files}.", blocking=False)]
+            self._show_tests()
+
     def _coverage_saves_runs(self) -> bool:
         """The plain route need not run the mutants of lines that no test reaches."""
         campaign = self.campaign
         may_measure = self._workspace.settings.coverage == "run" and self._own_reports is None
-        will_judge = self._request.judge and bool(self.pending)
         return (
-            will_judge
+            self._has_mutants_to_judge()
             and may_measure
             and campaign.suite.mutates_by_coverage
             and not campaign.route.finds_uncovered
         )
 
-    def _prepare(self) -> None:
+    def _run_unmutated(self) -> None:
         campaign = self.campaign
         if not campaign.is_prepared and (campaign.can_judge or not campaign.control):
             measured = campaign.coverage if campaign.suite.mutates_by_coverage else None
             self._announce()
             campaign.prepare(self._own_reports or measured or {})
-        if campaign.is_prepared:
-            self._settle_without_running()
 
     def _settle_without_running(self) -> None:
+        if not self.campaign.is_prepared:
+            return
         operators = self._workspace.settings.operators
         self.campaign.carry_over(
             [mutant for facts in self._files.values() for mutant in facts.mutants(operators)]
@@ -200,7 +238,9 @@ class SuitePass:
         reports = self._usable_coverage()
         cause = cause or "The coverage tool reported nothing for this file."
         for path, facts in self._files.items():
-            self._board.set_coverage(facts, reports.get(path), None if path in reports else cause)
+            self._board.set_coverage(
+                facts, reports.get(path), None if path in reports else cause, self._unbuilt
+            )
 
     def _usable_coverage(self) -> Mapping[str, FileCoverage]:
         """What a failing suite covers says little, and must not pass a gate."""
@@ -240,6 +280,5 @@ def _trouble(run: SuiteRun, suite: str) -> str:
     return f"{suite} found no tests." if run.count == 0 else f"{suite} ended without a test result."
 
 
-def _listed(run: SuiteRun, shown: int = 3) -> str:
-    more = f" and {len(run.failed) - shown} more" if len(run.failed) > shown else ""
-    return f": {', '.join(run.failed[:shown])}{more}" if run.failed else ""
+def _listed(run: SuiteRun) -> str:
+    return f": {some_of(run.failed)}" if run.failed else ""

@@ -13,13 +13,16 @@ from analyzers.cache import digest
 from analyzers.errors import MeasureError, Outdated, Problem
 from analyzers.execution.process import Cancellation
 from analyzers.execution.tree import Tree, is_hashed
-from analyzers.execution.workshop import Workshop, cores
+from analyzers.execution.workshop import Workshop
+from analyzers.machine import cores
 from analyzers.mutation.campaign import Campaign
 from analyzers.mutation.route import Job, RouteContext
 from analyzers.source.facts import FileFacts
 from analyzers.toolchains import find_suites
 from analyzers.toolchains.base import Suite, SuiteOptions
+from analyzers.wording import count
 from ubtui.workspace.judging import Judging
+from ubtui.workspace.mutant_search import MutantSearch
 from ubtui.workspace.request import Request
 from ubtui.workspace.suite_pass import SuitePass
 
@@ -37,7 +40,7 @@ class Testing:
         self._workspace = workspace
         self._measures_coverage = settings.coverage == "run" and not settings.coverage_command
         self._context = RouteContext(
-            Workshop(settings.max_workers or cores()),
+            Workshop(settings.max_workers or cores(), workspace.niceness),
             workspace.store,
             settings.operators,
             settings.timeout_factor,
@@ -101,9 +104,10 @@ class Testing:
         for suite in suites:
             campaign = self._campaigns[_key(suite)]
             afresh = request.rerun or not files.isdisjoint(suite.sources)
-            campaign.begin(self._job(suite, suites, tree, facts, request, cancel)._replace(afresh=afresh))
+            search = MutantSearch(workspace, {path: facts[path] for path in suite.sources}, cancel)
+            campaign.begin(self._job(suite, suites, tree, search, request, cancel)._replace(afresh=afresh))
             own = {path: shown[path] for path in suite.sources if path in shown}
-            passes.append(SuitePass(workspace, _key(suite), campaign, own, request, reports))
+            passes.append(SuitePass(workspace, _key(suite), campaign, own, search, request, reports))
             passes[-1].show_stored(mutant_ids)
         self._run(passes, tree, cancel)
 
@@ -173,7 +177,7 @@ class Testing:
         suite: Suite,
         suites: list[Suite],
         tree: Tree,
-        facts: Mapping[str, FileFacts],
+        search: MutantSearch,
         request: Request,
         cancel: Cancellation,
     ) -> Job:
@@ -192,7 +196,7 @@ class Testing:
         return Job(
             tree,
             digest(repr(state).encode()),
-            lambda path: facts[path].mutants(settings.operators),
+            search.mutants,
             cancel,
             wants_coverage=request.coverage and self._measures_coverage,
             wants_verdicts=request.judge or bool(request.reached_by),
@@ -257,7 +261,7 @@ def _no_build(files: Mapping[str, FileFacts]) -> list[Problem]:
     return [
         Problem(
             "tests",
-            f"No build or test runner was found for {len(paths)} {language} file{'s' * (len(paths) > 1)}, "
+            f"No build or test runner was found for {count(len(paths), f'{language} file')}, "
             f"such as {paths[0]}. Set `test_command`, or leave them out with `exclude`.",
             paths[0],
         )

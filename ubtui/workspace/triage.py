@@ -1,5 +1,6 @@
 """Which findings the user has accepted, and for how long that holds."""
 
+import os
 from collections import defaultdict
 from collections.abc import Container, Sequence
 from pathlib import Path
@@ -84,7 +85,7 @@ class Triage:
 
     def _is_at(self, key: str, file: str) -> bool:
         """A decision follows its code to another file only once the old file is gone: a copy is new."""
-        return _file_of(key) == file or not (self._root / _file_of(key)).exists()
+        return _file_of(key) == file or not os.path.exists(self._root / _file_of(key))
 
     def _for_mutant(self, mutant: Mutant, known_files: Container[str]) -> tuple[Place, Entry] | None:
         for place, entry in self._decisions.named("mutants", mutant.signature):

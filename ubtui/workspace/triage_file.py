@@ -1,13 +1,12 @@
 """The format of `ubtui-triage.toml`: one sorted line per decision, so that branches merge."""
 
 import re
-import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from analyzers.errors import UbtuiError
-from ubtui.workspace.files import locked, write_atomically
+from ubtui.workspace import files
 
 TRIAGE_FILE = "ubtui-triage.toml"
 VERSION = 1
@@ -47,10 +46,10 @@ Changes = Mapping[Place, Entry | None]  # None removes the decision.
 
 def read_text(path: Path) -> str:
     try:
-        return path.read_bytes().decode("utf-8-sig") or _NEW_FILE
+        return files.read_text(path) or _NEW_FILE
     except FileNotFoundError:
         return _NEW_FILE
-    except (OSError, UnicodeDecodeError) as error:
+    except (OSError, ValueError) as error:
         raise TriageError(f"{TRIAGE_FILE} cannot be read: {error}") from error
 
 
@@ -61,8 +60,8 @@ def parse(text: str) -> Tables:
             f"{TRIAGE_FILE} has merge markers at line {line}. Resolve them, usually by keeping both sides."
         )
     try:
-        document = tomllib.loads(text)
-    except tomllib.TOMLDecodeError as error:
+        document = files.parse_toml(text)
+    except ValueError as error:
         raise TriageError(f"{TRIAGE_FILE} is not valid TOML: {error}") from error
     version = document.pop("version", VERSION)
     if version != VERSION:
@@ -86,11 +85,11 @@ def _check_table(table: str, entries: object) -> None:
 def apply(path: Path, changes: Changes) -> Changes:
     """Change the file as it is on disk now, and return the changes that undo this."""
     try:
-        with locked(path):
+        with files.locked(path):
             text = read_text(path)
             tables = parse(text)
             undo = {place: tables[place.table].get(place.key) for place in changes}
-            write_atomically(path, _edited(text, tables, changes))
+            files.write_atomically(path, _edited(text, tables, changes))
     except (OSError, UnicodeEncodeError) as error:
         raise TriageError(f"{TRIAGE_FILE} cannot be written: {error}") from error
     return undo

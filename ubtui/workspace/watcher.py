@@ -15,12 +15,14 @@ from watchfiles._rust_notify import RustNotify
 
 from analyzers.errors import Problem
 from analyzers.source.discovery import Discovery
-from analyzers.source.patterns import Patterns
+from analyzers.source.ignores import IGNORE_FILE, Ignores
 from ubtui.workspace.settings import Settings
 
 _QUIET_MS = 10  # A save is over once nothing has happened for this long.
 _LONGEST_BURST_MS = 300
 _POLL_SECONDS = 0.25
+# No event tells that the root was deleted while a file in it was open, nor that it has come back.
+_ROOT_CHECK_MS = 500
 _HEAVY_FOLDERS = frozenset(
     {".git", ".hg", ".ubtui", ".metrics", "node_modules", "__pycache__", ".venv", ".tox", ".nox", ".gradle"}
     | {".mypy_cache", ".ruff_cache", ".pytest_cache", ".hypothesis", ".cpcache", ".idea"}
@@ -35,7 +37,6 @@ _SILENT_FILE_SYSTEMS = frozenset(
 # The limit on watches, trouble within the library, and a name that is not valid UTF-8.
 _NO_EVENTS = (OSError, RuntimeError, UnicodeError)
 
-_Rules = tuple[tuple[str, Patterns], ...]  # Each .gitignore in force, with its folder, innermost first.
 _Stamps = dict[str, tuple[int, ...]]
 
 
@@ -61,23 +62,23 @@ def watch(
 def watched_folders(settings: Settings) -> dict[str, list[str]]:
     """The files of each folder worth watching. Folders are given as prefixes: "" or "src/shop/"."""
     root = settings.root
-    folders = dict(_walk(root, "", _with_rules((), "", root / ".git/info/exclude")))
+    folders = dict(_walk(root, "", Ignores.around(root)))
     if settings.include or settings.exclude:  # They can bring back sources that git ignores.
         for path in Discovery(root, settings.include, settings.exclude).find():
             folders.setdefault(path[: path.rfind("/") + 1], []).append(path)
     return folders
 
 
-def _walk(root: Path, prefix: str, rules: _Rules) -> Iterator[tuple[str, list[str]]]:
+def _walk(root: Path, prefix: str, ignores: Ignores) -> Iterator[tuple[str, list[str]]]:
     is_folder = _entries(root / prefix)
     if is_folder is None or (prefix and not _HEAVY_MARKERS.isdisjoint(is_folder)):
         return
-    if ".gitignore" in is_folder:
-        rules = _with_rules(rules, prefix, root / prefix / ".gitignore")
+    if IGNORE_FILE in is_folder:
+        ignores = ignores.entering(root, prefix)
     yield prefix, [prefix + name for name in filterfalse(is_folder.get, is_folder)]
     for name in filter(is_folder.get, is_folder):
-        if not _is_ignored(rules, f"{prefix}{name}/"):
-            yield from _walk(root, f"{prefix}{name}/", rules)
+        if not ignores.hide(f"{prefix}{name}/"):
+            yield from _walk(root, f"{prefix}{name}/", ignores)
 
 
 def _entries(folder: Path) -> dict[str, bool] | None:
@@ -88,19 +89,6 @@ def _entries(folder: Path) -> dict[str, bool] | None:
         return None
 
 
-def _is_ignored(rules: _Rules, folder: str) -> bool:
-    verdicts = (patterns.verdict(folder.removeprefix(base)) for base, patterns in rules)
-    return next((verdict for verdict in verdicts if verdict is not None), False)
-
-
-def _with_rules(rules: _Rules, prefix: str, path: Path) -> _Rules:
-    try:
-        lines = path.read_text(encoding="utf-8-sig", errors="surrogateescape").split("\n")
-    except OSError:
-        return rules
-    return ((prefix, Patterns(lines)), *rules)
-
-
 def _matters(name: str) -> bool:
     return name not in _HEAVY_FOLDERS and not _SCRATCH_FILE.fullmatch(name)
 
@@ -109,6 +97,13 @@ def _why_silent(root: Path) -> str | None:
     mounts = [mount for mount in psutil.disk_partitions(all=True) if root.is_relative_to(mount.mountpoint)]
     kind = max(reversed(mounts), key=lambda mount: len(mount.mountpoint)).fstype if mounts else ""
     return f"A {kind} file system sends no events" if kind in _SILENT_FILE_SYSTEMS else None
+
+
+def _identity(folder: Path) -> int | None:
+    try:
+        return folder.stat().st_ino
+    except OSError:
+        return None
 
 
 class _Events:
@@ -122,9 +117,14 @@ class _Events:
         self._root = settings.root
         self._folders: dict[str, list[str]] = {}
         self._notify: RustNotify | None = None
+        self._root_identity: int | None = None
 
     def next_hints(self, stop: threading.Event) -> set[str]:
-        hints = self._read(0, stop)
+        """Empty after a quiet spell."""
+        hints = self._read(_ROOT_CHECK_MS, stop)
+        if "." in hints or self._root_identity != _identity(self._root):
+            self._folders = {}
+            return {".", *self.renew()}
         if any(self._moves_folders(hint) for hint in hints):
             hints |= self.renew()
         return hints
@@ -133,6 +133,7 @@ class _Events:
         """Watch the folders as they are now. Returns what may have changed while that was arranged."""
         known, hints = set(self._folders), set()
         while True:
+            self._root_identity = _identity(self._root)
             folders = watched_folders(self._settings)
             with contextlib.suppress(FileNotFoundError):  # A folder went in the meantime: look again.
                 notify = self._open(folders)
@@ -149,7 +150,7 @@ class _Events:
 
     def _open(self, folders: dict[str, list[str]]) -> RustNotify:
         whole_tree = sys.platform == "darwin"  # There, one stream for the tree costs less than many.
-        paths = [str(self._root / folder) for folder in ([""] if whole_tree else folders)]
+        paths = [str(self._root / folder) for folder in (list(folders)[:1] if whole_tree else folders)]
         return RustNotify(paths, False, False, 0, whole_tree, False)
 
     def _read(self, timeout_ms: int, stop: threading.Event | None) -> set[str]:
@@ -164,7 +165,7 @@ class _Events:
         return path.removesuffix(name) in self._folders and _matters(name)
 
     def _moves_folders(self, hint: str) -> bool:
-        return hint.endswith(".gitignore") or f"{hint}/" in self._folders or (self._root / hint).is_dir()
+        return f"{hint}/" in self._folders or hint.endswith(IGNORE_FILE) or (self._root / hint).is_dir()
 
 
 def _follow_events(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import threading
 from collections.abc import Callable, Collection
 from functools import cached_property
@@ -48,6 +49,7 @@ class Workspace:
         self.is_selected = selected or (lambda path: True)
         self.facts: dict[str, FileFacts] = {}  # Replaced by each scan, never changed.
         self.request = Request()
+        self.niceness = 0  # Of the tests. To be set before they are first asked for.
         self._scanned = False
         self._scanning = threading.RLock()
 
@@ -119,6 +121,20 @@ class Workspace:
             before, architecture = self.view.architecture, self._mapper.update(self.facts, hints)
             self.board.set(architecture=architecture)
             return self.board.set_problems("architecture", self._mapper.notices) or architecture is not before
+
+    def attend_to_git(self) -> None:
+        """What is uncommitted goes first, as if it had just been saved, then the last commit's files."""
+        from analyzers.source.git import GitError, changed_lines, touches
+
+        with contextlib.suppress(GitError):
+            self.attention.note_changed(changed_lines(self.settings.root, "HEAD~"))
+        with contextlib.suppress(GitError):
+            uncommitted = changed_lines(self.settings.root)
+            units = (unit for path in uncommitted.keys() & self.facts for unit in self.facts[path].units)
+            self.attention.note_changed(uncommitted)
+            self.attention.note_edit(
+                (), [it for it in units if touches(uncommitted, it.file, it.line, it.end_line)]
+            )
 
     def verify(self, cancel: Cancellation) -> None:
         self.testing.verify(self.request, cancel)

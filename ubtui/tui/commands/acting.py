@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from textual.app import SuspendNotSupported
 
-from ubtui.reports import figures
+from analyzers import wording
 from ubtui.tui.commands.base import Commands
 from ubtui.tui.editor import editor_command, run_editor
 from ubtui.tui.lines import printable
@@ -54,7 +54,7 @@ class Acting(Commands):
         """Delivery cannot be checked, so the toast shows what was sent."""
         lines = [printable(line) for line in self.state.current.pane.brief(self.state.selected()).split("\n")]
         self.screen.app.copy_to_clipboard("\n".join(lines) + "\n")
-        title = f"Sent {figures.count(len(lines), 'line')} to the clipboard"
+        title = f"Sent {wording.count(len(lines), 'line')} to the clipboard"
         self.screen.notify(lines[0], title=title, timeout=3, markup=False)
 
     def do_pause(self) -> None:

@@ -10,6 +10,7 @@ from functools import partial
 from typing import IO, cast
 
 from analyzers.crap import Risk
+from analyzers.execution.warden import WARDEN
 from analyzers.mutation.model import Mutant
 from ubtui.tui.commands.base import Commands
 from ubtui.tui.lines import Line, fold, wrap
@@ -46,6 +47,7 @@ class FixProcess:
             stderr=subprocess.STDOUT,
             start_new_session=True,
         )
+        WARDEN.watch("fix", self._process.pid)
         atexit.register(self._end)
         threading.Thread(target=self._listen, args=(on_said,), name="fix", daemon=True).start()
 
@@ -62,11 +64,13 @@ class FixProcess:
         self.stop()
         with contextlib.suppress(subprocess.TimeoutExpired):
             self._process.wait(_GRACE_SECONDS)
+            WARDEN.forget("fix")
 
     def _listen(self, on_said: Callable[[Said], None]) -> None:
         with contextlib.suppress(OSError), self._process:
             for line in cast(IO[bytes], self._process.stdout):
                 on_said(_said(line.decode(errors="replace").rstrip()))
+        WARDEN.forget("fix")
         on_said(("ended", "good" if self._process.returncode == 0 else "warn"))
 
 

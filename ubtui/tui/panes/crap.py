@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
+from analyzers import wording
 from analyzers.crap import Risk, worst_first
-from ubtui.reports import figures
 from ubtui.tui.baseline import count_tests
 from ubtui.tui.code import code_rows, highlight
 from ubtui.tui.lines import Line, joined, shorten_path, text_of, width_of
@@ -18,7 +18,13 @@ from ubtui.workspace.history import Score
 from ubtui.workspace.triage import in_words
 from ubtui.workspace.view import FileResults
 
-_ROLES = {"over": "bad bold", "under": "good", "accepted": "muted", "not measured": "muted"}
+_ROLES = {
+    "over": "bad bold",
+    "under": "good",
+    "accepted": "muted",
+    "not measured": "muted",
+    "not built": "muted",
+}
 _ROOM_FOR_COMPLEXITY = 42
 
 
@@ -156,6 +162,8 @@ class CrapPane(Pane[Function]):
         return "No functions found." if self.session.view.files else "No source files found in this folder."
 
     def _judge(self, risk: Risk) -> str:
+        if not risk.built:
+            return "not built"
         if (risk.crap or risk.unit.complexity) >= self._limit:
             return "accepted" if risk.unit.suppressed or self.session.triage.accepts_risk(risk) else "over"
         return "not measured" if risk.crap is None else "under"
@@ -215,10 +223,11 @@ class CrapPane(Pane[Function]):
         risk = finding.risk
         complexity = [("complexity ", "muted"), (str(risk.unit.complexity), "")]
         if risk.crap is None or risk.coverage is None:
-            return joined([complexity, [(why_unmeasured(self.session, risk.unit.file), "warn")]], "   ")
+            why = why_unmeasured(self.session, risk.unit.file) if risk.built else "Not built here."
+            return joined([complexity, [(why, "warn")]], "   ")
         lines = len(risk.covered_lines) + len(risk.uncovered_lines)
         tested = (
-            f" ({len(risk.covered_lines)} of {figures.count(lines, 'line')})"
+            f" ({len(risk.covered_lines)} of {wording.count(lines, 'line')})"
             if risk.coverage
             else " (not tested)"
         )

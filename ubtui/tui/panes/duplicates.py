@@ -4,13 +4,14 @@ from collections.abc import Callable, Mapping
 from itertools import zip_longest
 from typing import NamedTuple
 
+from analyzers import wording
 from analyzers.duplicates.model import Form, Group
-from ubtui.reports import figures
 from ubtui.tui.code import code_rows
 from ubtui.tui.lines import Line, first_that_fits, fit, joined, shorten_path, text_of
 from ubtui.tui.panes.alignment import Match, Side, align
 from ubtui.tui.panes.base import SOURCE_CHANGED, Page, Pane, fenced, with_place
 from ubtui.tui.session import Session, Spot, Unavailable
+from ubtui.workspace import figures
 from ubtui.workspace.triage import in_words
 from ubtui.workspace.view import View
 
@@ -117,7 +118,7 @@ class DuplicatesPane(Pane[Copies]):
         return "\n".join(parts)
 
     def summary(self) -> Line:
-        return [(figures.count(self.tally["open"], "group"), "warn")] if self.tally["open"] else []
+        return [(wording.count(self.tally["open"], "group"), "warn")] if self.tally["open"] else []
 
     def total(self) -> float | None:
         return None if self.session.view.duplicates is None else self.tally["open"]

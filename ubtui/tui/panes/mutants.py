@@ -4,13 +4,13 @@ from collections.abc import Iterable
 from itertools import chain
 
 from analyzers.mutation.model import Mutant, Status, Verdict
-from ubtui.reports import figures
 from ubtui.tui.lines import Line, fit, joined, path_tail, spread, text_of, width_of
 from ubtui.tui.panes.base import Page, Pane
 from ubtui.tui.panes.mutant_detail import STATUS_ROLES, change_in_words, mutant_brief, mutant_page
 from ubtui.tui.scores import percent
 from ubtui.tui.session import Session, Spot
 from ubtui.tui.sheets import why_unmeasured
+from ubtui.workspace import figures
 from ubtui.workspace.view import FileResults, MutantResult
 
 _RANKS = {status: rank for rank, status in enumerate(STATUS_ROLES)}

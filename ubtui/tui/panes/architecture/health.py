@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from analyzers.mutation.model import Status
-from ubtui.reports import figures
 from ubtui.tui.scores import figure, percent
 from ubtui.tui.session import Session
+from ubtui.workspace import figures
 from ubtui.workspace.view import FileResults
 
 MEASURES = ("CRAP", "coverage", "mutants", "duplicates")
@@ -80,7 +80,7 @@ class Healths:
 
 
 def _add_up(file: FileResults) -> _Sums:
-    risks = [risk for risk in file.risks if not risk.unit.suppressed]
+    risks = [risk for risk in file.risks if risk.built and not risk.unit.suppressed]
     scores = [risk.crap for risk in risks if risk.crap is not None]
     covered = sum(len(risk.covered_lines) for risk in risks)
     counts = figures.tally(file.mutants)

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from analyzers.architecture.assessment import Architecture
 from analyzers.architecture.diagram import Box, Diagram, Link
 from analyzers.architecture.model import Edge
-from ubtui.reports.architecture import instability, some_of
-from ubtui.reports.figures import count
+from analyzers.wording import count, some_of
+from ubtui.reports.architecture import instability
 from ubtui.tui.code import code_rows, highlight
 from ubtui.tui.lines import Line, fit, joined, shorten_path, spread, wrap
 from ubtui.tui.panes.architecture.drawing import layered

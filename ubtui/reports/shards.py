@@ -1,27 +1,15 @@
 """Splitting one mutation run over several machines, and joining their results."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, NamedTuple
 
 from analyzers.cache import digest
 from analyzers.errors import MeasureError
 from analyzers.mutation.model import Mutant
-from ubtui.reports.figures import mutants_of
+from ubtui.reports.results import Result, Shard
+from ubtui.workspace.figures import mutants_of
 from ubtui.workspace.view import View
-
-if TYPE_CHECKING:
-    from ubtui.reports.results import Result
-
-
-class Shard(NamedTuple):
-    number: int  # From 1.
-    of: int
-    plan: str = ""  # Equal for shards of the same mutants of the same sources.
-    mutants: int = 0  # In all the shards.
 
 
 def share_of(view: View, mutants: list[Mutant], number: int, of: int) -> tuple[Shard, list[Mutant]]:

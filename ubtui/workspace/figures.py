@@ -1,10 +1,11 @@
-"""Totals and numbers, worded the same in every report."""
+"""Totals and numbers, worded the same in every report and pane."""
 
 from collections import Counter
 from collections.abc import Iterable
 
 from analyzers.crap import Risk, worst_first
 from analyzers.mutation.model import Mutant, Status
+from analyzers.wording import count
 from ubtui.workspace.view import MutantResult, View
 
 _CODE_WIDTH = 60
@@ -52,10 +53,6 @@ def percent(value: float | None) -> str:
 
 def similarity(score: float) -> str:
     return f"{score if score == 1 else min(score, 0.99):.2f}"
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
 
 
 def change(mutant: Mutant) -> str:
