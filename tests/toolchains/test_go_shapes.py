@@ -1,12 +1,9 @@
 """Each way of writing a switch in Go, in a module too old for generics."""
 
-import re
 import textwrap
 
 from tests.support import require
-from ubtui.workspace.config import load_settings
-from ubtui.workspace.request import Request
-from ubtui.workspace.workspace import Workspace
+from tests.toolchains.switching import noted_statuses, statuses_by_line
 
 # A comment gives the statuses of its line's mutants, in order. A star marks one that takes the plain route.
 SHAPES = """
@@ -134,12 +131,4 @@ def test_every_shape_of_site_gets_the_verdict_of_the_same_edit_by_hand(project):
     source = textwrap.dedent(SHAPES).lstrip("\n")
     saved_on_windows = b"\xef\xbb\xbf" + source.replace("\n", "\r\n").encode()
     shop.write({"shop é.go": saved_on_windows, "shop_test.go": CHECKS})
-    with Workspace(load_settings(shop.root, max_workers=1)) as workspace:
-        view = workspace.measure(Request(mutants=True, judge=True))
-    found = [
-        (mutant.line, verdict.status.value + "*" * (verdict.route == "plain"))
-        for mutant, verdict, _ in view.files["shop é.go"].mutants
-    ]
-    assert not view.problems
-    notes = (re.search("// (.*)", line) for line in source.splitlines())
-    assert found == [(n, word) for n, note in enumerate(notes, 1) if note for word in note[1].split()]
+    assert statuses_by_line(shop, "shop é.go") == noted_statuses(source)

@@ -6,8 +6,8 @@ import pytest
 
 from analyzers.mutation.switch import instrument
 from tests.support import require
+from tests.toolchains.switching import measure, mutate, outline
 from ubtui.workspace.config import load_settings
-from ubtui.workspace.request import Request
 from ubtui.workspace.workspace import Workspace
 
 MODULE = {"go.mod": "module example.com/shop\n\ngo 1.12\n"}
@@ -27,23 +27,6 @@ def checking_add(package):
 def shop(project):
     require("go")
     return project.write(MODULE)
-
-
-def measure(workspace):
-    view = workspace.measure(Request(mutants=True, judge=True))
-    return [result for _, file in sorted(view.files.items()) for result in file.mutants]
-
-
-def mutate(project, **flags):
-    """The verdicts, and the messages of the problems."""
-    settings = load_settings(project.root, **{"operators": "classic", "max_workers": 1, **flags})
-    with Workspace(settings) as workspace:
-        verdicts = [result.verdict for result in measure(workspace)]
-        return verdicts, " ".join(problem.message for problem in workspace.view.problems)
-
-
-def outline(verdicts):
-    return [(verdict.status.value, verdict.route) for verdict in verdicts]
 
 
 def test_a_child_process_runs_the_mutant_whatever_its_environment(shop):
@@ -146,28 +129,6 @@ def test_a_likely_killer_runs_before_the_slow_tests(shop, tmp_path):
     assert log.read_text() == "."
 
 
-def test_a_flaky_test_earns_no_kill(shop, tmp_path):
-    tests = f"""
-        func TestFlaky(t *testing.T) {{
-            if Add(2, 3) != 5 && os.Mkdir(`{tmp_path}/failed once`, 0755) == nil {{ t.Fail() }}
-        }}
-    """
-    shop.write({"add.go": ADD.format("shop"), "add_test.go": go_test("shop", tests, "os")})
-    verdicts, problems = mutate(shop)
-    assert outline(verdicts) == [("survived", "switch")]
-    assert "TestFlaky is flaky" in problems
-
-
-def test_a_failing_test_stops_the_run_or_is_left_out(shop):
-    failing = go_test("shop", "func TestBroken(t *testing.T) { Add(1, 1); t.Fail() }")
-    shop.write({"add.go": ADD.format("shop"), "a_test.go": failing, "b_test.go": checking_add("shop")})
-    verdicts, problems = mutate(shop)
-    assert outline(verdicts) == [("pending", "")]
-    assert "TestBroken" in problems
-    (verdict,), _ = mutate(shop, skip_failing_tests=True)
-    assert (verdict.killed_by, verdict.route) == ("example.com/shop.TestAdd", "switch")
-
-
 def test_tests_that_notice_the_switches_send_the_suite_to_the_plain_route(shop):
     source = "package shop\n\nfunc Maker(n int) func() {\n\tm := n + n\n\treturn func() { _ = m }\n}\n"
     tests = """
@@ -196,19 +157,6 @@ def test_tests_that_collide_run_one_at_a_time(shop, tmp_path):
     verdicts, problems = mutate(shop, max_workers=2)
     assert outline(verdicts) == [("survived", "switch")]
     assert "one at a time" in problems
-
-
-def test_what_a_mutant_erases_is_back_for_the_next(shop):
-    source = "package shop\n\nfunc Tidy() bool { return false }\n\nfunc Zero(a int) int { return a + 0*a }\n"
-    tests = """
-        func TestData(t *testing.T) {
-            if _, err := os.Stat("data"); err != nil { t.Fail() }
-            if Zero(1); Tidy() { os.Remove("data") }
-        }
-    """
-    shop.write({"a.go": source, "data": "", "a_test.go": go_test("shop", tests, "os")})
-    assert set(outline(mutate(shop)[0])) == {("survived", "switch")}
-    assert (shop.root / "data").exists()
 
 
 def test_a_save_reruns_only_the_packages_that_it_touches(shop):

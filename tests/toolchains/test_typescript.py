@@ -64,7 +64,7 @@ def test_a_package_is_measured_and_mutated(project, runner):
     assert verdicts(project) == {
         "add": KILLERS[runner],
         "adult": "survived",
-        "unused": "survived",  # Its line runs, to define it.
+        "unused": "uncovered",  # Though its line runs, to define it.
         "lonely": "uncovered",
     }
 

@@ -10,7 +10,7 @@ from analyzers.execution.bench import Bench
 from analyzers.execution.workshop import on_each
 from analyzers.mutation.route import RouteContext
 from analyzers.mutation.switch.probe import Test, Trace, give_orders, read_trace
-from analyzers.mutation.switch.rig import Program, Rig
+from analyzers.mutation.switch.rig import Order, Program, Rig
 from analyzers.toolchains.base import Outcome, SuiteRun
 
 
@@ -83,20 +83,19 @@ class Baseline:
             return alone._replace(serial=alone.passed)
         # Chance may lead one run to a site that another misses.
         reach = {number: tests for take in takes for number, tests in take.trace.reach.items()}
+        shown = frozenset(number for take in takes for number in take.trace.shown)
         slowest = max(takes, key=lambda take: take.seconds)
-        return slowest._replace(trace=slowest.trace._replace(reach=reach))
+        return slowest._replace(trace=slowest.trace._replace(reach=reach, shown=shown))
 
-    def _take(self, bench: Bench, program: Program) -> Recording:
-        exchange, command = self._rig.exchange(bench), self._rig.command(bench, program, None, stop=False)
-        assert command
+    def _take(self, bench: Bench, program: Program, *, fresh: bool = False) -> Recording:
+        exchange = self._rig.exchange(bench)
         give_orders(exchange)
-        try:
-            finished = bench.run(command, memory_limit=self._memory_limit)
-            run = self._rig.read_run(bench, program, finished)
-        finally:
-            bench.restore()
-        blind = program.blind or self._rig.saw_sources(bench)
-        return Recording(program, run, finished.seconds, read_trace(exchange, finished.seconds), blind)
+        take = self._rig.run(bench, Order(program, self._memory_limit, fresh=fresh))
+        assert take
+        seconds = take.finished.seconds
+        trace = read_trace(exchange, seconds)
+        recording = Recording(program, take.run, seconds, trace, program.blind or take.blind)
+        return self._take(bench, program, fresh=True) if take.warm and not recording.passed else recording
 
 
 def overall(recordings: Sequence[Recording]) -> SuiteRun:
@@ -115,14 +114,14 @@ def _freeze(recording: Recording) -> tuple[Any, ...]:
     places = {test: place for place, test in enumerate({t for tests in trace.reach.values() for t in tests})}
     reach = {number: [places[test] for test in tests] for number, tests in trace.reach.items()}
     facts = (recording.run.count, recording.seconds, recording.blind, recording.serial)
-    return *facts, trace.started, trace.steps, [tuple(test) for test in places], reach
+    listed = [tuple(test) for test in places]
+    return *facts, trace.started, trace.steps, trace.lead, trace.shown, listed, reach
 
 
 def _thaw(program: Program, stored: tuple[Any, ...]) -> Recording:
-    count, seconds, blind, serial, started, steps, listed, places = stored
+    count, seconds, blind, serial, started, steps, lead, shown, listed, places = stored
     tests = [Test(*test) for test in listed]
     reach = {number: [tests[place] for place in found] for number, found in places.items()}
     run = SuiteRun(Outcome.PASSED, count=count)
-    return Recording(
-        program, run, seconds, Trace(started, False, steps, reach), blind, serial, remembered=True
-    )
+    trace = Trace(started, False, steps, reach, lead, shown)
+    return Recording(program, run, seconds, trace, blind, serial, remembered=True)

@@ -1,9 +1,10 @@
 """One switched mutant's verdict.
 
-hunt    the likeliest killers, each alone in a fresh process, while that is cheap beside a whole run
+hunt    the likeliest killers, each alone, while that is cheap beside a whole run
 proof   every program that reaches the site, whole and in its own order
 
 Only the proof finds a survivor, so it does not matter what an initialiser, a cache or a test leaves behind.
+A warm process is not taken at its word where an earlier run could be the cause of what it shows.
 """
 
 from __future__ import annotations
@@ -21,9 +22,8 @@ from analyzers.mutation.plain import KEPT_OUTPUT
 from analyzers.mutation.route import RouteContext
 from analyzers.mutation.switch.baseline import Recording
 from analyzers.mutation.switch.instrument import number_of
-from analyzers.mutation.switch.probe import Test, give_orders, read_trace
-from analyzers.mutation.switch.rig import Rig
-from analyzers.source.text import splice
+from analyzers.mutation.switch.probe import Test, Trace, give_orders, read_trace
+from analyzers.mutation.switch.rig import Inconclusive, Order, Rig, Take
 from analyzers.toolchains.base import Outcome
 
 STEP_FACTOR = 100
@@ -35,11 +35,8 @@ _START_SECONDS = 0.01
 _HUNT_SHARE = 0.5  # Of the time that the proof would take.
 _CONFIRMATIONS = 2
 _PATIENCE = 4
+_MISLEADING_RUNS = 3  # After so many, a program gets a fresh process for each run.
 _RECORD, _NO_MUTANT = 0, 1 << 60
-
-
-class Inconclusive(Exception):
-    """Only the plain route can tell."""
 
 
 @dataclass
@@ -53,6 +50,7 @@ class Court:
     flaky: dict[str, str] = field(default_factory=dict)
     confirmed: Counter[str] = field(default_factory=Counter)
     trusted: dict[tuple[str, str | None], bool] = field(default_factory=dict)  # By program and test.
+    misled: Counter[str] = field(default_factory=Counter)  # By program: warm runs that had to be repeated.
 
     @property
     def stops_at_failure(self) -> bool:
@@ -81,7 +79,8 @@ class Inquest:
         self._recordings = recordings
         self._bench = bench
         self._number = number_of(mutant)
-        self._content = splice(bench.files.read(mutant.file), mutant)
+        self._likeliest = likeliest_first(court, mutant, recordings)
+        self._homes = {test: each for each in recordings for test in each.trace.reach.get(self._number, ())}
 
     def verdict(self) -> Verdict:
         for errand in self._hunt():
@@ -91,7 +90,7 @@ class Inquest:
         return self._proof()
 
     def _proof(self) -> Verdict:
-        for recording in sorted(self._recordings, key=lambda recording: (recording.blind, recording.seconds)):
+        for recording in self._likeliest_programs():
             errand = _Errand(recording)
             verdict = self._run(errand)
             if verdict and recording.remembered and not self._is_trusted(errand):
@@ -100,15 +99,26 @@ class Inquest:
                 return verdict
         return Verdict(Status.SURVIVED)
 
+    def _likeliest_programs(self) -> list[Recording]:
+        """Those of the known killers, then those with the most tests at the site for the time they take."""
+        known = self._court.guesses.known_killers(self._mutant)
+
+        def rank(recording: Recording) -> tuple[bool, int, float]:
+            tests = {test.name for test in recording.trace.reach.get(self._number, ())}
+            place = next((place for place, name in enumerate(known) if name in tests), len(known))
+            return recording.blind, place, recording.seconds / (1 + len(tests))
+
+        return sorted(self._recordings, key=rank)
+
     def _hunt(self) -> list[_Errand]:
         if self._mutant.operator == "call":
             return []  # In the whole suite, an earlier test may have done the work of the missing call.
-        homes = {test: each for each in self._recordings for test in each.trace.reach.get(self._number, ())}
         left = _HUNT_SHARE * sum(recording.seconds for recording in self._recordings)
         errands = []
-        for test in likeliest_first(self._court, self._mutant, self._recordings):
-            cost, errand = test.seconds + _START_SECONDS, _Errand(homes[test], test.name)
-            if cost <= left and self._court.trusted.get(errand.key, True):
+        for test in self._likeliest:
+            home = self._homes[test]
+            cost, errand = test.seconds + home.trace.lead + _START_SECONDS, _Errand(home, test.name)
+            if cost <= min(left, _HUNT_SHARE * home.seconds) and self._court.trusted.get(errand.key, True):
                 errands.append(errand)
                 left -= cost
         return errands
@@ -120,10 +130,8 @@ class Inquest:
         """
         trusted = self._court.trusted
         if errand.key not in trusted:
-            finished = self._execute(errand, _RECORD)
-            passes = finished is not None and self._read(errand, finished) is None
-            alone = read_trace(self._court.rig.exchange(self._bench), 0)
-            trusted[errand.key] = passes and alone.path(errand.test) == errand.recording.trace.path(
+            passes = self._passes(errand, _RECORD)
+            trusted[errand.key] = passes and self._trace().path(errand.test) == errand.recording.trace.path(
                 errand.test
             )
         return trusted[errand.key]
@@ -142,43 +150,66 @@ class Inquest:
 
     def _run(self, errand: _Errand) -> Verdict | None:
         """None if nothing notices the mutant."""
+        take = self._attempt(errand)
+        verdict = take and self._read(errand, take)
+        if take and take.warm and self._may_mislead(errand, take, verdict):
+            self._court.misled[errand.recording.program.name] += errand.test is None
+            take = self._execute(errand, self._number, fresh=True)
+            return take and self._read(errand, take)
+        return verdict
+
+    def _attempt(self, errand: _Errand) -> Take | None:
         stopped = self._court.stops_at_failure
-        finished = self._execute(errand, self._number)
+        take = self._execute(errand, self._number)
         if stopped != self._court.stops_at_failure:  # Another bench has just found a flaky test.
-            finished = self._execute(errand, self._number)
-        if finished and finished.timed_out and self._is_slowed(errand):
-            finished = self._execute(errand, self._number, _PATIENCE)
-        return finished and self._read(errand, finished)
+            take = self._execute(errand, self._number)
+        if take and take.finished.timed_out and self._is_slowed(errand):
+            take = self._execute(errand, self._number, _PATIENCE)
+        return take
+
+    def _may_mislead(self, errand: _Errand, take: Take, verdict: Verdict | None) -> bool:
+        """Whether what earlier runs left in the process could have hidden the site, or caused the failure."""
+        if verdict is None:
+            return errand.test is None and self._number not in self._trace().reach
+        return take.finished.out_of_memory or (take.shared and not self._passes(errand, _NO_MUTANT))
+
+    def _passes(self, errand: _Errand, number: int) -> bool:
+        take = self._execute(errand, number)
+        return take is not None and self._read(errand, take) is None
 
     def _is_slowed(self, errand: _Errand) -> bool:
         if errand.recording.blind:  # The time may have gone on building the mutant.
             raise Inconclusive
         control = self._execute(errand, _NO_MUTANT)
-        return control is not None and control.seconds > 2 * errand.recording.seconds + 10 * _START_SECONDS
+        usual = errand.recording.seconds + self._court.rig.start_seconds
+        return control is not None and control.finished.seconds > 2 * usual + 10 * _START_SECONDS
 
-    def _execute(self, errand: _Errand, number: int, patience: float = 1) -> Finished | None:
-        court, bench, recording = self._court, self._bench, errand.recording
-        command = court.rig.command(bench, recording.program, errand.test, stop=court.stops_at_failure)
-        if command is None:
-            return None
+    def _execute(
+        self, errand: _Errand, number: int, patience: float = 1, *, fresh: bool = False
+    ) -> Take | None:
+        court, recording = self._court, errand.recording
         steps = STEP_FACTOR * recording.trace.steps + STEP_FLOOR
         seconds = _LOOP_TIME_FACTOR * recording.seconds + _LOOP_FLOOR_SECONDS
-        give_orders(court.rig.exchange(bench), number, steps, seconds)
-        timeout = patience * court.context.time_limit(recording.seconds)
-        content = self._content if number == self._number else bench.files.read(self._mutant.file)
-        try:
-            # On disk as well, for tests that read the source or build it in a child process.
-            with bench.files.edited(self._mutant.file, content):
-                return bench.run(command, timeout=timeout, memory_limit=court.context.memory_limit)
-        finally:
-            bench.restore()
+        give_orders(court.rig.exchange(self._bench), number, steps, seconds)
+        order = Order(
+            recording.program,
+            court.context.memory_limit,
+            patience * court.context.time_limit(recording.seconds + court.rig.start_seconds),
+            errand.test,
+            self._mutant if number == self._number else None,
+            court.stops_at_failure,
+            fresh or court.misled[recording.program.name] >= _MISLEADING_RUNS,
+        )
+        return court.rig.run(self._bench, order)
 
-    def _read(self, errand: _Errand, finished: Finished) -> Verdict | None:
-        court, program = self._court, errand.recording.program
-        evidence = (program.name,)
-        if reason := self._why_stopped(finished):
+    def _trace(self) -> Trace:
+        return read_trace(self._court.rig.exchange(self._bench), 0)
+
+    def _read(self, errand: _Errand, take: Take) -> Verdict | None:
+        court, run = self._court, take.run
+        evidence = (errand.recording.program.name,)
+        if reason := self._why_stopped(take.finished):
             return Verdict(Status.TIMEOUT, reason=reason, evidence=evidence)
-        run = court.rig.read_run(self._bench, program, finished)
         for test in run.failed:
             if test not in court.failing and test not in court.flaky:
                 return Verdict(Status.KILLED, test, output=run.output[-KEPT_OUTPUT:], evidence=evidence)
@@ -191,6 +222,6 @@ class Inquest:
             return "The tests ran out of memory."
         if finished.timed_out:
             return f"Still running after {finished.seconds:.0f} s."
-        if read_trace(self._court.rig.exchange(self._bench), finished.seconds).overran:
+        if self._trace().overran:
             return f"Still looping after {STEP_FACTOR} times the steps that the unmutated tests take."
         return ""

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import os
 from bisect import bisect_left, bisect_right
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -33,6 +33,7 @@ class Copy(NamedTuple):
     end: int
     before: bytes
     after: bytes
+    rewrite: Callable[[bytes], bytes] = bytes  # For the part between them.
 
 
 class Switch(NamedTuple):
@@ -123,10 +124,10 @@ def _pieces(content: bytes, fittings: Sequence[Insert], switch: Switch, rank: in
 
 
 def _copied(content: bytes, fittings: Sequence[Insert], copy: Copy, mutant: Mutant) -> bytes:
-    """`before` and `after` each hold one line break, so a diagnostic's line says whose copy is at fault."""
+    """With one line break each in `before` and `after`, a diagnostic's line says whose copy is at fault."""
     head = _fitted(content, fittings, copy.start, mutant.start_byte)
     tail = _fitted(content, fittings, mutant.end_byte, copy.end)
-    return b"".join((copy.before, head, mutant.replacement.encode(), tail, copy.after))
+    return copy.before + copy.rewrite(head + mutant.replacement.encode() + tail) + copy.after
 
 
 def _fitted(content: bytes, fittings: Sequence[Insert], start: int, end: int) -> bytes:

@@ -1,7 +1,8 @@
 """Talks to the probe through two files, which child processes find whatever their environment.
 
 orders   `MUTANT STEPS NANOSECONDS`: the number to turn on, or 0 to record. A run past both limits ends.
-trace    one event a line: `start`, `test NAME NANOSECONDS`, `site NUMBER`, `steps AT_MOST`, `overrun`
+trace    one event a line: `start`, `test NAME NANOSECONDS`, `site NUMBER`, `steps AT_MOST`, `overrun`,
+         and `shown NUMBER` for a site whose code was read as text
 """
 
 from __future__ import annotations
@@ -12,6 +13,8 @@ from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
+
+_Event = tuple[str, str, str]  # Its kind, name and number.
 
 
 class Test(NamedTuple):
@@ -26,6 +29,8 @@ class Trace(NamedTuple):
     # Each site that was reached, with the tests that were last to begin before it was. That makes them a good
     # guess and no more: an initialiser or a cache passes a mutant's effect on to tests that never reach it.
     reach: Mapping[int, Sequence[Test]]
+    lead: float = 0  # Seconds before the first test.
+    shown: frozenset[int] = frozenset()
 
     def path(self, test: str | None) -> set[int]:
         """The sites and landmarks that this test passed."""
@@ -42,10 +47,28 @@ def give_orders(exchange: Path, number: int = 0, steps: int = 0, seconds: float 
 def read_trace(exchange: Path, seconds: float) -> Trace:
     """`seconds` is the length of the run."""
     trace = exchange / "trace"
-    events = [line.split() for line in trace.read_text("utf-8").splitlines()] if trace.exists() else []
-    tests = _timed([(event[1], int(event[2]) / 1e9) for event in events if event[0] == "test"], seconds)
-    steps = max((int(event[1]) for event in events if event[0] == "steps"), default=0)
-    return Trace(["start"] in events, ["overrun"] in events, steps, _reach(events, tests))
+    lines = trace.read_bytes().decode(errors="replace").split("\n") if trace.exists() else []
+    events = [_event(line) for line in lines]
+    starts = [(name, int(number) / 1e9) for kind, name, number in events if kind == "test"]
+    kinds = {kind for kind, _, _ in events}
+    return Trace(
+        "start" in kinds,
+        "overrun" in kinds,
+        max(_numbers(events, "steps"), default=0),
+        _reach(events, _timed(starts, seconds)),
+        starts[0][1] if starts else 0,
+        _numbers(events, "shown"),
+    )
+
+
+def _event(line: str) -> _Event:
+    kind, _, rest = line.partition(" ")
+    name, _, number = rest.rpartition(" ")
+    return kind, name, number
+
+
+def _numbers(events: Sequence[_Event], wanted: str) -> frozenset[int]:
+    return frozenset(int(number) for kind, _, number in events if kind == wanted)
 
 
 def _timed(starts: Sequence[tuple[str, float]], seconds: float) -> dict[str, Test]:
@@ -53,12 +76,12 @@ def _timed(starts: Sequence[tuple[str, float]], seconds: float) -> dict[str, Tes
     return {name: Test(name, max(end - start, 0)) for (name, start), (_, end) in spans}
 
 
-def _reach(events: Sequence[Sequence[str]], tests: Mapping[str, Test]) -> dict[int, list[Test]]:
+def _reach(events: Sequence[_Event], tests: Mapping[str, Test]) -> dict[int, list[Test]]:
     reach: dict[int, dict[Test, None]] = defaultdict(dict)
     running: dict[Test, None] = {}
-    for kind, *values in events:
+    for kind, name, number in events:
         if kind == "test":
-            running = {tests[values[0]]: None}
+            running = {tests[name]: None}
         elif kind == "site":
-            reach[int(values[0])].update(running)
+            reach[int(number)].update(running)
     return {number: list(found) for number, found in reach.items()}

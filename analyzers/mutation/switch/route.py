@@ -1,4 +1,4 @@
-"""Builds once, records which tests reach which site, and then only starts test programs."""
+"""Builds once, records which tests reach which site, and then only runs test programs."""
 
 from __future__ import annotations
 
@@ -15,13 +15,17 @@ from analyzers.mutation.route import Control, Job, Route, RouteContext, RouteUns
 from analyzers.mutation.switch.baseline import Baseline, Recording, overall
 from analyzers.mutation.switch.build import Build
 from analyzers.mutation.switch.fallback import Fallback
-from analyzers.mutation.switch.inquest import Court, Inconclusive, Inquest, likeliest_first
+from analyzers.mutation.switch.inquest import Court, Inquest, likeliest_first
 from analyzers.mutation.switch.instrument import number_of
-from analyzers.mutation.switch.rig import Rig, Survey
+from analyzers.mutation.switch.rig import Inconclusive, Program, Rig, Survey, Vetting
 from analyzers.toolchains.base import Outcome, Suite, SuiteRun
 
 _LISTED_TESTS = 20
 _UNCOVERED = Verdict(Status.UNCOVERED, reason="No test runs this code.")
+
+
+def _prefix(program: Program) -> str:
+    return program.name if program.prefix is None else program.prefix
 
 
 class SwitchRoute(Route):
@@ -37,7 +41,8 @@ class SwitchRoute(Route):
         self._fallback = Fallback(suite, context)
         self._court = Court(rig, context)
         self._recordings: Sequence[Recording] = ()
-        self._survey = Survey((), {})
+        self._survey = Survey({})
+        self._shown: set[int] = set()
 
     def prepare(self, job: Job) -> Control:
         self.job = job
@@ -51,6 +56,7 @@ class SwitchRoute(Route):
             raise RouteUnsound("The tests do not run the instrumented build.")
         self._court.failing = frozenset(run.failed)
         self._court.trusted.clear()
+        self._shown = {number for recording in self._recordings for number in recording.trace.shown}
         seconds = sum(recording.seconds for recording in self._recordings)
         if any(recording.serial for recording in self._recordings):
             return Control(run, seconds, problems=(Problem("tests", SERIAL_NOTICE, blocking=False),))
@@ -61,7 +67,8 @@ class SwitchRoute(Route):
             return Verdict(Status.UNVIABLE, reason="Not built in this configuration.")
         if objection := self._build.objection(mutant.id, mutant.file):
             return Verdict(Status.UNVIABLE, reason="Does not build.", output=objection)
-        return _UNCOVERED if self._build.is_switched(mutant.id) and not self._concerned(mutant) else None
+        settled = self._rig.vetting is Vetting.NEVER and self._is_switched(mutant)
+        return _UNCOVERED if settled and not self._concerned(mutant) else None
 
     def judge(self, mutant: Mutant, bench: Bench) -> Verdict:
         start = time.monotonic()
@@ -79,7 +86,7 @@ class SwitchRoute(Route):
         if verdict.evidence:
             programs = [each for each in self._recordings if each.program.name in verdict.evidence]
         in_doubt = verdict.route == "plain" or any(each.blind for each in programs)
-        if in_doubt or mutant.file not in self._survey.stamps:
+        if in_doubt or not self._rests_on_stamps(mutant):
             return self.job.key
         limits = (self._context.timeout_factor, self._context.memory_limit)
         voiceless = sorted(self._court.failing), () if verdict.evidence else sorted(self.flaky)
@@ -95,22 +102,26 @@ class SwitchRoute(Route):
         # Any test could use a helper or read a data file, and a deleted file's tests have left no record.
         if set(test_files).difference(*(program.test_files for program in programs)):
             return True
-        changed = {program.name for program in programs if not program.test_files.isdisjoint(test_files)}
-        if not self._build.is_switched(mutant.id) or (last_killer or "").startswith(tuple(changed)):
+        changed = [program for program in programs if not program.test_files.isdisjoint(test_files)]
+        if not self._is_switched(mutant) or (last_killer or "").startswith(tuple(map(_prefix, changed))):
             return True
-        return any(recording.program.name in changed for recording in self._concerned(mutant))
+        return any(recording.program in changed for recording in self._concerned(mutant))
 
     @property
     def flaky(self) -> Mapping[str, str]:
         return {**self._court.flaky, **self._fallback.flaky}
 
+    def close(self) -> None:
+        self._rig.close()
+
     def _record(self, benches: Sequence[Bench]) -> Sequence[Recording]:
         """Empty if the instrumented project does not build."""
         survey = self._rig.survey(benches[0], self.job)
-        if not (survey and survey.programs and self._build.compile(benches, self.job, survey.stamps)):
+        if not (survey and self._build.compile(benches, self.job, survey.stamps)):
             return ()
         self._survey = survey
-        return self._baseline.record(benches, survey.programs, afresh=self.job.afresh)
+        programs = self._rig.programs(benches[0])
+        return self._baseline.record(benches, programs, afresh=self.job.afresh)
 
     def _second_opinion(self, run: SuiteRun, bench: Bench) -> Control | None:
         """Whose fault is the failure? None if it is the tests' own, and mutants can be judged despite it."""
@@ -129,16 +140,31 @@ class SwitchRoute(Route):
         number = number_of(mutant)
         return [each for each in self._recordings if each.blind or number in each.trace.reach]
 
+    def _is_switched(self, mutant: Mutant) -> bool:
+        """Code that is read as text shows its switches, and not the mutant."""
+        return self._build.is_switched(mutant.id) and number_of(mutant) not in self._shown
+
+    def _rests_on_stamps(self, mutant: Mutant) -> bool:
+        return mutant.file in self._survey.stamps and number_of(mutant) not in self._shown
+
     def _try(self, mutant: Mutant, bench: Bench) -> Verdict:
-        if self._build.is_switched(mutant.id):
+        if self._is_switched(mutant):
             with contextlib.suppress(Inconclusive):
-                inquest = Inquest(self._court, mutant, self._concerned(mutant), bench)
-                return inquest.verdict()._replace(route=self.name)
+                return self._inquire(mutant, bench)._replace(route=self.name)
         return self._fallback.judge(mutant, bench, self._court.failing)
+
+    def _inquire(self, mutant: Mutant, bench: Bench) -> Verdict:
+        rig, recordings = self._rig, self._concerned(mutant)
+        if rig.vetting is Vetting.FIRST and (refusal := rig.vet(bench, mutant, reached=bool(recordings))):
+            return refusal
+        verdict = Inquest(self._court, mutant, recordings, bench).verdict()
+        if rig.vetting is Vetting.LAST and verdict.status is Status.SURVIVED:
+            return rig.vet(bench, mutant, reached=bool(recordings)) or verdict
+        return verdict
 
     def _explained(self, mutant: Mutant, verdict: Verdict) -> Verdict:
         switch = self._build.switches.get(mutant.id)
-        if not (switch and (switch.marker or self._build.is_switched(mutant.id))):
+        if not (switch and (switch.marker or self._is_switched(mutant))):
             return verdict
         if not any(number_of(mutant) in each.trace.reach for each in self._recordings):
             reason = "No test is seen to reach it, and none fails."

@@ -16,7 +16,7 @@ from analyzers.execution.process import Command, Finished
 from analyzers.mutation.model import Mutant
 from analyzers.mutation.route import Job, RouteUnsound
 from analyzers.mutation.switch.instrument import Plan, instrument
-from analyzers.mutation.switch.rig import Diagnostic, Program, Rig, Survey
+from analyzers.mutation.switch.rig import CommandRig, Diagnostic, Program, Survey
 from analyzers.toolchains.base import SuiteRun
 from analyzers.toolchains.go import spelling
 from analyzers.toolchains.go.packages import FIELDS, Packages
@@ -39,7 +39,7 @@ mkdir -p "$kept" && mv -f "$1" "$kept" && printf '%s\\0' "${{PATH%%:*}}" "$@" > 
 """
 
 
-class GoRig(Rig):
+class GoRig(CommandRig):
     def __init__(self, suite: GoSuite) -> None:
         self._suite = suite
         self._written: dict[Path, bytes] = {}
@@ -63,7 +63,7 @@ class GoRig(Rig):
             for path in sources.intersection(packages.files(package, "GoFiles"))
         }
         built = (packages.files(package, "GoFiles", "CgoFiles") for package in packages.own)
-        return Survey(packages.programs(), stamps, frozenset(sources.difference(*built)))
+        return Survey(stamps, frozenset(sources.difference(*built)))
 
     def plan(self, path: str, content: bytes, mutants: Sequence[Mutant]) -> Plan:
         return spelling.plan(path, content, mutants, self._probe_import)
@@ -86,6 +86,9 @@ class GoRig(Rig):
         )
         built = bench.run(command)
         return list(_diagnostics(built.output, command.cwd, bench.copy, paths)) if built.code else None
+
+    def programs(self, bench: Bench) -> Sequence[Program]:
+        return self._programs
 
     def link(self, bench: Bench, programs: Sequence[Program]) -> bool:
         exchange = self.exchange(bench)
@@ -124,6 +127,7 @@ class GoRig(Rig):
         return any(os.path.basename(source) in names for source in self._suite.sources)
 
     def _take_up(self, bench: Bench, packages: Packages) -> None:
+        self._programs = packages.programs()
         module = packages.own[0]["Module"]
         self._probe_import = f"{module['Path']}/{_PROBE}"
         self._probe_folder = os.path.relpath(f"{module['Dir']}/{_PROBE}", bench.copy)

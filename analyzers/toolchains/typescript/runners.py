@@ -35,6 +35,7 @@ class Runner:
     programs: tuple[str, ...] = ()
     dropped = re.compile("$^")  # Arguments that would watch, update snapshots, gate or report elsewhere.
     no_coverage: tuple[str, ...] = ()
+    names_files = False  # A test's name begins with its file's.
 
     def is_started_by(self, step: Step) -> bool:
         words = step.words if step.words[0] == "node" else step.words[:1]
@@ -60,6 +61,7 @@ class Jest(Runner):
     package: str | None = "jest"
     programs: tuple[str, ...] = ("jest",)
     no_coverage: tuple[str, ...] = ("--coverage=false",)
+    names_files = True
     dropped = _arguments(
         "-u -o --updateSnapshot --watch --watchAll --coverage --collectCoverage --onlyChanged --bail"
     )

@@ -1,9 +1,12 @@
 """A package's `test` script, taken apart: what builds, and what runs the tests."""
 
 import fnmatch
+import json
 import re
+import shlex
 from collections.abc import Iterator, Mapping
 from itertools import takewhile
+from pathlib import Path
 from typing import NamedTuple
 
 # Words keep their quotes, so that the shell still expands what it would have.
@@ -28,6 +31,11 @@ class Step(NamedTuple):
     @property
     def text(self) -> str:
         return " ".join((*self.assignments, *self.words))
+
+    def requiring(self, script: Path) -> "Step":
+        """Node.js loads the script first, after any that the step's own NODE_OPTIONS name."""
+        option = shlex.quote(f"--require {json.dumps(str(script), ensure_ascii=False)}")
+        return self._replace(assignments=(*self.assignments, f'NODE_OPTIONS="$NODE_OPTIONS "{option}'))
 
 
 def steps_of(

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import re
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
@@ -23,13 +22,14 @@ from analyzers.toolchains.shared import (
 )
 from analyzers.toolchains.typescript.packages import install_command
 from analyzers.toolchains.typescript.plan import Plan
-from analyzers.toolchains.typescript.runners import JEST, Runner
+from analyzers.toolchains.typescript.runners import JEST, KNOWN, Runner
 from analyzers.toolchains.typescript.scripts import Step
 
 if TYPE_CHECKING:
     from analyzers.coverage.model import FileCoverage
     from analyzers.execution.bench import Bench
     from analyzers.execution.process import Command, Finished
+    from analyzers.mutation.route import Route, RouteContext
 
 NODE = Tool("runtime", "node", system_install(apt="nodejs", brew="node"))
 
@@ -45,7 +45,7 @@ _NOT_BUILT = re.compile(
 )
 
 
-class _Run(NamedTuple):
+class Run(NamedTuple):
     folder: str
     runner: Runner
     step: Step
@@ -61,36 +61,36 @@ class NodeSuite(ToolSuite):
         self, root: Path, plans: Sequence[Plan], sources: Sequence[str], options: SuiteOptions
     ) -> None:
         super().__init__(root, plans[0].folder, sources, options)
-        self._plans = plans
-        self._runs = [_Run(plan.folder, *test) for plan in plans for test in plan.tests]
-        self.runner = self._runs[0].runner.name
+        self.plans = plans
+        self.runs = [Run(plan.folder, *test) for plan in plans for test in plan.tests]
+        self.runner = self.runs[0].runner.name
 
     @property
     def name(self) -> str:
-        others = ", ".join(plan.folder or "the root" for plan in self._plans[1:])
+        others = ", ".join(plan.folder or "the root" for plan in self.plans[1:])
         return f"{super().name} with the tests of {others}" if others else super().name
 
     def checks(self) -> list[Check]:
-        return [NODE.check(), *dict.fromkeys(map(self._check, self._runs))]
+        return [NODE.check(), *dict.fromkeys(map(self._check, self.runs))]
 
     def build_command(self, bench: Bench) -> Command | None:
         steps = [
-            self._in_package(bench, plan.folder, step.text) for plan in self._plans for step in plan.builds
+            self._in_package(bench, plan.folder, step.text) for plan in self.plans for step in plan.builds
         ]
         return self._shell(bench, " && ".join(steps)) if steps else None
 
     def test_command(self, bench: Bench, *, stop_at_failure: bool) -> Command:
         if not stop_at_failure:  # Coverage is lost with a child process that is killed, or that Jest starts.
-            folders = [plan.folder for plan in self._plans]
+            folders = [plan.folder for plan in self.plans]
             self.coverage_misses_lines = tests_mention(bench, folders, self.language, _STARTS_PROCESSES)
         return self._shell(bench, "\n".join(self._script(bench, stop=stop_at_failure)))
 
     def read_run(self, bench: Bench, finished: Finished) -> SuiteRun:
         pieces = _END.split(without_colour(finished.output))
-        ended = zip(self._runs, pieces[::2], map(int, pieces[1::2]), strict=False)
+        ended = zip(range(len(self.runs)), pieces[::2], map(int, pieces[1::2]), strict=False)
         runs = [
-            self._read(bench, index, run, finished._replace(output=text, code=code))
-            for index, (run, text, code) in enumerate(ended)
+            self.read_one(bench, index, finished._replace(output=text, code=code))
+            for index, text, code in ended
         ]
         return _together(runs, "\n".join(pieces[::2]))
 
@@ -107,6 +107,29 @@ class NodeSuite(ToolSuite):
         run = self.read_run(bench, bench.run(self._shell(bench, script, env)))
         return self.measured(run, self._collect(bench, folder))
 
+    def fast_route(self, context: RouteContext) -> Route | None:
+        if any(run.runner not in KNOWN for run in self.runs):
+            return None
+        from analyzers.mutation.switch.route import SwitchRoute
+        from analyzers.toolchains.typescript.switch.rig import NodeRig
+
+        return SwitchRoute(self, context, NodeRig(self))
+
+    def in_shell(self, bench: Bench, folder: str, line: str) -> Command:
+        return self._shell(bench, self._in_package(bench, folder, line))
+
+    def prefix(self, index: int) -> str:
+        """Of the names of the tests in one of the runs."""
+        folder = self.runs[index].folder
+        return f"{folder}: " if index and folder else ""
+
+    def read_one(self, bench: Bench, index: int, finished: Finished) -> SuiteRun:
+        results = bench.scratch / f"results/{index}.json"
+        failed, count = self.runs[index].runner.read(results, finished.output, finished.code)
+        only_at_load = count is None or all(name.endswith("(at load)") for name in failed)
+        built = not (only_at_load and _NOT_BUILT.search(finished.output))
+        return conclude(finished, (self.prefix(index) + name for name in failed), count, built=built)
+
     def _collect(self, bench: Bench, folder: Path) -> dict[str, FileCoverage]:
         from analyzers.coverage.matching import Matcher
         from analyzers.coverage.model import merge
@@ -116,7 +139,7 @@ class NodeSuite(ToolSuite):
         counted = V8Coverage(bench.copy, self.sources)
         counted.add(folder.glob("*.json"))
         matcher = Matcher(bench.copy, self.sources)
-        reports = [Report(LCOV, folder / f"{n}/lcov.info", run.folder) for n, run in enumerate(self._runs)]
+        reports = [Report(LCOV, folder / f"{n}/lcov.info", run.folder) for n, run in enumerate(self.runs)]
         parts = [report.read(bench.copy, matcher)[0] for report in reports if report.path.exists()]
         parts.append(counted.loaded())
         files = {
@@ -126,7 +149,7 @@ class NodeSuite(ToolSuite):
 
     def _script(self, bench: Bench, *, stop: bool = False, coverage: Path | None = None) -> Iterator[str]:
         results = empty_folder(bench, "results")
-        for index, run in enumerate(self._runs):
+        for index, run in enumerate(self.runs):
             if (check := self._check(run)).fix:
                 raise MeasureError(f"{run.runner.name} is not installed.", fix=check.fix)
             flags = run.runner.flags(results / f"{index}.json", stop=stop)
@@ -134,7 +157,7 @@ class NodeSuite(ToolSuite):
             if coverage:
                 own = all(Path(source).is_relative_to(run.folder) for source in self.sources)
                 flags += run.runner.coverage_flags(coverage / str(index), own=own)
-                step = _probed(step, wanted=not (own and run.runner is JEST))
+                step = step if own and run.runner is JEST else step.requiring(_PROBE)
             else:
                 flags += run.runner.no_coverage
             yield self._in_package(bench, run.folder, run.runner.command(step, flags, self.arguments))
@@ -142,16 +165,7 @@ class NodeSuite(ToolSuite):
             if stop:
                 yield "[ $status = 0 ] || exit 0"
 
-    def _read(self, bench: Bench, index: int, run: _Run, finished: Finished) -> SuiteRun:
-        failed, count = run.runner.read(
-            bench.scratch / f"results/{index}.json", finished.output, finished.code
-        )
-        only_at_load = count is None or all(name.endswith("(at load)") for name in failed)
-        built = not (only_at_load and _NOT_BUILT.search(finished.output))
-        prefix = f"{run.folder}: " if index and run.folder else ""
-        return conclude(finished, (prefix + name for name in failed), count, built=built)
-
-    def _check(self, run: _Run) -> Check:
+    def _check(self, run: Run) -> Check:
         package = run.runner.package
         if not package or any(
             (folder / package).exists() for folder in _dependency_folders(self.root / run.folder)
@@ -176,19 +190,6 @@ class NodeSuite(ToolSuite):
 
 def _dependency_folders(folder: Path) -> list[Path]:
     return [home / "node_modules" for home in (folder, *folder.parents)]
-
-
-def _require_probe() -> str:
-    return f"--require {json.dumps(str(_PROBE), ensure_ascii=False)}"
-
-
-def _probed(step: Step, *, wanted: bool) -> Step:
-    """The probe goes after any NODE_OPTIONS that the script sets."""
-    if not wanted:
-        return step
-    return step._replace(
-        assignments=(*step.assignments, f'NODE_OPTIONS="$NODE_OPTIONS "{shlex.quote(_require_probe())}')
-    )
 
 
 def _together(runs: list[SuiteRun], output: str) -> SuiteRun:

@@ -1,0 +1,83 @@
+"""What the switch route must do in every language."""
+
+from typing import NamedTuple
+
+import pytest
+
+from tests.support import require
+from tests.toolchains.harness import link_node_modules
+from tests.toolchains.switching import mutate, outline
+
+
+class Dialect(NamedTuple):
+    """Enough of a language to write tests of `Add`, which has one mutant."""
+
+    prepare: object
+    files: dict
+    test_file: str
+    heading: str
+    test: str  # From a name, and a condition under which it fails.
+    creates: str  # A condition: this folder was not there, and now is.
+    removes: str  # A condition: this folder was there, and now is not.
+
+
+GO = Dialect(
+    lambda _: require("go"),
+    {
+        "go.mod": "module shop\n\ngo 1.12\n",
+        "add.go": "package shop\n\nfunc Add(a, b int) int { return a + b }\n",
+    },
+    "add_test.go",
+    'package shop\nimport ("os"; "testing")\nvar _ = os.Args\n',
+    "func Test%s(t *testing.T) { if %s { t.Fail() } }\n",
+    "os.Mkdir(`%s`, 0755) == nil",
+    "os.Remove(`%s`) == nil",
+)
+JEST = Dialect(
+    link_node_modules,
+    {
+        "package.json": '{"scripts": {"test": "jest"}, "jest": {"transform": {}}}',
+        "add.js": "exports.Add = (a, b) => a + b;\n",
+    },
+    "add.test.js",
+    'const fs = require("fs"), { Add } = require("./add");\n',
+    'it("Test%s", () => expect(%s).toBeFalsy());\n',
+    "fs.mkdirSync(`%s`, { recursive: true })",
+    "fs.existsSync(`%s`) && !fs.rmdirSync(`%s`)",
+)
+
+
+@pytest.fixture(params=[GO, JEST], ids=["go", "jest"])
+def dialect(request, project):
+    request.param.prepare(project)
+    project.write(request.param.files)
+    return request.param
+
+
+def with_tests(project, dialect, **failing_when):
+    tests = "".join(dialect.test % test for test in failing_when.items())
+    return project.write({dialect.test_file: dialect.heading + tests})
+
+
+def test_a_flaky_test_earns_no_kill(project, dialect, tmp_path):
+    once = dialect.creates % (tmp_path / "failed once")
+    verdicts, problems = mutate(with_tests(project, dialect, Flaky=f"Add(2, 3) != 5 && {once}"))
+    assert outline(verdicts) == [("survived", "switch")]
+    assert "TestFlaky is flaky" in problems
+
+
+def test_a_failing_test_stops_the_run_or_is_left_out(project, dialect):
+    with_tests(project, dialect, Broken="Add(1, 1) < 9", Add="Add(2, 3) != 5")
+    verdicts, problems = mutate(project)
+    assert outline(verdicts) == [("pending", "")]
+    assert "TestBroken" in problems
+    (verdict,), _ = mutate(project, skip_failing_tests=True)
+    assert (verdict.killed_by[-7:], verdict.route) == ("TestAdd", "switch")
+
+
+def test_what_a_run_erases_is_back_for_the_next(project, dialect):
+    (project.root / "data").mkdir()
+    removes = dialect.removes.replace("%s", "data")
+    verdicts, _ = mutate(with_tests(project, dialect, Data=f"Add(1, 1) > 9 || !({removes})"))
+    assert outline(verdicts) == [("survived", "switch")]
+    assert (project.root / "data").exists()
