@@ -37,7 +37,7 @@ SHAPES = """
       let i = 2
       while (i !== n) try { i++ } catch {} // killed timeout
       i-- // killed
-      [n] = [i]
+      n = i
       return () => n // killed
     }
 

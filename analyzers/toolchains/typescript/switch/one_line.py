@@ -11,6 +11,7 @@ from analyzers.languages.model import kinds
 from analyzers.languages.syntax import kind
 
 _BREAK = re.compile(rb"\r\n?|\n")
+_UNFLAT = re.compile(rb"[\r\n]|//")  # A node may end in a comment.
 _JSX_PADDING = re.compile(rb"\A\s*[\r\n]\s*|\s*[\r\n]\s*\Z")
 _JSX_BREAK = re.compile(rb"\s*[\r\n]\s*")
 _END_AT_A_BREAK = kinds(
@@ -22,7 +23,7 @@ _END_AT_A_BREAK = kinds(
 
 def one_line(parse: Callable[[bytes], Node], expression: bytes) -> bytes:
     """Only a tagged template keeps its line breaks, since its tag could tell them from `\\n`."""
-    if not _BREAK.search(expression):
+    if not _UNFLAT.search(expression):
         return expression
     text = b"(%s\n)" % expression
     root = parse(text)
@@ -33,7 +34,8 @@ def one_line(parse: Callable[[bytes], Node], expression: bytes) -> bytes:
 def _flat(text: bytes, node: Node) -> bytes:
     if node.type == "comment":
         return b" "
-    pieces = _pieces(text, node) if node.end_point.row > node.start_point.row else [node.text or b""]
+    own = node.text or b""
+    pieces = _pieces(text, node) if _UNFLAT.search(own) else [own]
     return b"".join(pieces) + b";" * _lacks_semicolon(node)
 
 

@@ -48,6 +48,7 @@ _EXPRESSION_FIELDS = {
     "subscript_expression": ("index",),
 }
 _HEADED = kinds("if_statement while_statement do_statement switch_statement with_statement")
+_POSTFIX = kinds("call_expression subscript_expression")
 _LOOPS = kinds("for_statement for_in_statement while_statement do_statement")
 # No host reaches across these: a function or class inside a conditional would lose its name.
 _BOUNDARY = re.compile(r".*_(statement|declaration|definition|body|block|heritage|parameters)$|decorator")
@@ -132,7 +133,9 @@ def _is_misread(site: Node) -> bool:
 
 def _host(node: Node) -> Node | None:
     while (parent := node.parent) and not _takes_any_expression(parent, node):
-        if _BOUNDARY.match(parent.type):
+        # The grammar reads on from `i++` into a line that starts with a bracket, where the language does not.
+        runs_on = node.type == "update_expression" and parent.type in _POSTFIX
+        if runs_on or _BOUNDARY.match(parent.type):
             return None
         node = parent
     return node if parent else None
