@@ -3,6 +3,7 @@ const probe = require('./probe.cjs');
 const { fullName, oneLine } = require('./names.cjs');
 
 const titles = (block) => (block.parent ? [...titles(block.parent), block.name] : []);
+const defaultOf = (exported) => exported.default ?? exported;
 const isFailure = ({ name, test }) => name === 'test_done' && test.errors.length > 0;
 
 module.exports = function framework(globalConfig, config, environment, runtime, path, ...rest) {
@@ -19,5 +20,5 @@ module.exports = function framework(globalConfig, config, environment, runtime, 
     failed ||= stop && isFailure(event) && !retries();
     return handle?.(event, state);
   };
-  return require(circus)(globalConfig, config, environment, runtime, path, ...rest);
+  return defaultOf(require(circus))(globalConfig, config, environment, runtime, path, ...rest);
 };
