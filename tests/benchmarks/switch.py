@@ -1,10 +1,13 @@
-"""Times the switch route beside its peer, cold and with two workers, and then a save as the app meets it.
+"""Times a fast route beside its peer, cold and with two workers, and then a save as the app meets it.
 
-    python -m tests.benchmarks.switch PROJECT... [--tools ubtui plain gremlins] [--save FILE]
+    python -m tests.benchmarks.switch PROJECT... [--tools ubtui peer plain] [--files FILE...] [--save FILE]
+
+The peer is gremlins for Go, StrykerJS for TypeScript, cargo-mutants for Rust and PIT for Java; peers.py says
+where each is looked for. Clojure has none, so the plain route stands in.
 
 A rate counts the mutants that were run: not those that are uncovered, nor those that do not build. The tools
-make different mutants, so the counts stand beside the rates. Each gets a fresh copy of the project, and
-the build cache holds only what the project's own tests need.
+make different mutants, so the counts stand beside the rates. Each gets the same source files in a fresh
+copy of the project, with its dependencies fetched and nothing of its own built.
 """
 
 import argparse
@@ -12,49 +15,72 @@ import json
 import os
 import resource
 import shutil
-import subprocess
 import tempfile
 import time
 from collections import Counter
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
+from unittest import mock
 
-from analyzers.mutation.model import Status
+from tests.benchmarks import exactness
+from tests.benchmarks.peers import cargo_mutants, gremlins, output_of, pit, stryker
+from tests.benchmarks.rebuilds import time_save
 from tests.support import UBTUI
 from ubtui.workspace.config import load_settings
-from ubtui.workspace.request import Request
 from ubtui.workspace.workspace import Workspace
 
-RUN = {"killed", "survived", "timeout", "lived", "timed out"}
+PEERS = {"go": "gremlins", "typescript": "StrykerJS", "rust": "cargo-mutants", "java": "PIT"}
+TOOLS = {"gremlins": gremlins, "StrykerJS": stryker, "cargo-mutants": cargo_mutants, "PIT": pit}
+# In the words of all the tools.
+RUN = {"killed", "caught", "survived", "lived", "missed", "timeout", "timed out", "memory error", "run error"}
+BUILT = (".ubtui", "target", ".cpcache", "node_modules/.vite")
 
 
-def output_of(argv, root):
-    return subprocess.run(argv, cwd=root, capture_output=True, text=True).stdout
-
-
-def ubtui(root, *flags):
-    report = json.loads(output_of([UBTUI, "mutate", "--format", "json", "--max-workers", "2", *flags], root))
-    assert not report["problems"], report["problems"]
+def ubtui(root, files, flags=()):
+    argv = [UBTUI, "mutate", "--format", "json", "--max-workers", "2", *flags, *files]
+    report = json.loads(output_of(argv, root, codes=(0, 3)))
+    routes = Counter(mutant["route"] or "no run" for mutant in report["mutants"])
+    print(
+        f"{root.name} routes: {dict(routes)}", *(each["message"] for each in report["problems"]), sep="\n  "
+    )
     return [mutant["status"] for mutant in report["mutants"]]
 
 
-def gremlins(root):
-    # With its default limit, most mutants of a quick suite time out as they compile.
-    output_of(
-        ["gremlins", "unleash", "--workers=2", "--timeout-coefficient=20", "--output=../out.json"], root
-    )
-    report = json.loads((root.parent / "out.json").read_text())
-    return [mutant["status"].lower() for file in report["files"] for mutant in file["mutations"]]
+def plain(root, files, sample):
+    """A sample gets one run a mutant, since the repeats that confirm a first kill would weigh too much."""
+    if not sample:
+        return ubtui(root, files, ["--route", "plain", "--no-coverage"])
+    with Workspace(load_settings(root)) as workspace:
+        workspace.scan()
+        every = [mutant for file in files for mutant in workspace.facts[file].mutants("standard")]
+        chosen = exactness.sample(every, sample)
+        statuses = exactness.judge_plainly(workspace, chosen, exactness.Reference(None), workers=2)
+    return [str(status) for status in statuses.values()]
 
 
-TOOLS = {"ubtui": ubtui, "plain": lambda root: ubtui(root, "--route", "plain"), "gremlins": gremlins}
+def sources_of(project):
+    """The language that most source files are in, and those files."""
+    with Workspace(load_settings(project)) as workspace:
+        workspace.scan()
+        languages = {file: facts.language for file, facts in workspace.facts.items()}
+    [(language, _)] = Counter(languages.values()).most_common(1)
+    return language, sorted(file for file in languages if languages[file] == language)
 
 
-def fresh_copy(project, folder):
-    """At a new path, so that no earlier build of a mutant is in Go's cache."""
-    root = shutil.copytree(project, Path(folder, project.name), ignore=shutil.ignore_patterns(".ubtui"))
-    os.environ["XDG_CACHE_HOME"] = f"{folder}/cache"
-    output_of(["go", "test", "-cover", "./..."], root)
-    return root.resolve()
+@contextmanager
+def fresh_copy(project, language):
+    """At a new path and with new caches, so that no earlier build of a mutant is found."""
+    with tempfile.TemporaryDirectory() as folder:
+        root = shutil.copytree(project, Path(folder, project.name), symlinks=True).resolve()
+        for name in BUILT:
+            shutil.rmtree(root / name, ignore_errors=True)
+        env = {"XDG_CACHE_HOME": f"{folder}/cache"}
+        if language == "go":  # Its one cache also holds the standard library, which no user builds each time.
+            env["GOCACHE"] = output_of(["go", "env", "GOCACHE"], root).strip()
+            output_of(["go", "test", "-cover", "./..."], root)
+        with mock.patch.dict(os.environ, env):
+            yield root
 
 
 def processor_seconds():
@@ -62,59 +88,45 @@ def processor_seconds():
     return used.ru_utime + used.ru_stime
 
 
-def time_tool(name, root):
+def time_tool(name, tool, root, files):
     start, used = time.perf_counter(), processor_seconds()
-    counts = Counter(TOOLS[name](root))
+    counts = Counter(tool(root, files))
     seconds, used = time.perf_counter() - start, processor_seconds() - used
     ran = sum(counts[status] for status in RUN)
-    print(f"{root.name} {name}: {ran / seconds:.1f} mutants/s, {ran} run in {seconds:.1f} s")
+    assert ran, f"{name} ran no mutant: {dict(counts)}"
+    print(f"{root.name} {name}: {ran / seconds:.2f} mutants/s, {ran} run in {seconds:.1f} s")
     print(f"  {dict(counts)}, {used:.1f} s of CPU, load {os.getloadavg()[0]:.1f}", flush=True)
+    return ran / seconds
 
 
-def time_save(root, file):
-    """Adds a statement to the function with the median number of mutants, and waits for their verdicts."""
-    with Workspace(load_settings(root, max_workers=2)) as workspace:
-        workspace.scan()
-        mutants = workspace.facts[file].mutants("standard")
-        ranked = Counter(mutant.function for mutant in mutants if mutant.function).most_common()
-        function, count = ranked[len(ranked) // 2]
-        request = Request(
-            coverage=True, mutants=True, judge=True, wanted=lambda m: (m.file, m.function) == (file, function)
-        )
-        workspace.measure(request)
-        unit = next(unit for unit in workspace.facts[file].units if unit.key == function)
-        insert(root / file, unit.body_lines[0], '_ = "saved"')
-        start = time.perf_counter()
-        workspace.scan([file])
-        workspace.testing.notice([file])
-        results = workspace.measure(request).files[file].mutants
-        seconds = time.perf_counter() - start
-    assert all(result.verdict.status is not Status.PENDING for result in results)
-    start = time.perf_counter()
-    output_of(["go", "test", "-vet=off", "-run=^$", "./..."], root)
-    build = time.perf_counter() - start
-    print(f"{root.name} save: {count} mutants of {function} in {seconds:.1f} s; a build takes {build:.1f} s")
-
-
-def insert(path, line, statement):
-    lines = path.read_text().splitlines(keepends=True)
-    path.write_text("".join([*lines[: line - 1], f"{statement}\n", *lines[line - 1 :]]))
+def compare(project, language, files, options):
+    tools = {"ubtui": ubtui, "plain": partial(plain, sample=options.sample), **TOOLS}
+    peer = PEERS.get(language, "plain")
+    rates = {}
+    for name in dict.fromkeys(peer if name == "peer" else name for name in options.tools):
+        with fresh_copy(project, language) as root:
+            rates[name] = time_tool(name, tools[name], root, files)
+    if own := rates.pop("ubtui", None):
+        for name, rate in rates.items():
+            print(f"{project.name}: ubtui runs at {own / rate:.1f} times the rate of {name}", flush=True)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("projects", nargs="+", type=Path)
-    parser.add_argument("--tools", nargs="*", choices=TOOLS, default=["ubtui", "gremlins"])
+    parser.add_argument("--tools", nargs="*", choices=["ubtui", "peer", "plain"], default=["ubtui", "peer"])
+    parser.add_argument("--files", nargs="+", help="mutate only these files, relative to the project")
+    parser.add_argument("--sample", type=int, help="give the plain route this many mutants, by a seed")
     parser.add_argument("--save", help="also time a save to this file, relative to the project")
     options = parser.parse_args()
-    os.environ["GOCACHE"] = output_of(["go", "env", "GOCACHE"], None).strip()
-    for project in options.projects:
-        for name in options.tools:
-            with tempfile.TemporaryDirectory() as folder:
-                time_tool(name, fresh_copy(project.resolve(), folder))
+    for project in map(Path.resolve, options.projects):
+        language, sources = sources_of(project)
+        if unknown := {*(options.files or ()), options.save} - {*sources, None}:
+            parser.error(f"not among the {language} sources of {project.name}: {', '.join(sorted(unknown))}")
+        compare(project, language, options.files or sources, options)
         if options.save:
-            with tempfile.TemporaryDirectory() as folder:
-                time_save(fresh_copy(project.resolve(), folder), options.save)
+            with fresh_copy(project, language) as root:
+                time_save(root, language, options.save)
 
 
 if __name__ == "__main__":
