@@ -183,3 +183,17 @@ def test_a_build_step_that_could_refuse_a_mutant_sends_the_suite_to_the_plain_ro
     verdicts, problems = mutate(shop(project, "grep -q + shop.js && node --test test/", files))
     assert outline(verdicts) == [("unviable", "plain")]
     assert "`grep` on the sources first. Using the slower plain route." in problems
+
+
+def test_mocha_runs_the_file_of_a_likely_killer_without_the_slow_ones(project, tmp_path):
+    log = tmp_path / "slow runs"
+    slow = f"""
+        it("waits", (done) => {{
+          require("fs").appendFileSync(`{log}`, ".");
+          setTimeout(done, 3000 * process.uptime());
+        }}).timeout(0);
+    """
+    killer = 'it("adds", () => require("assert").equal(require("../shop").sum(), 5));\n'
+    files = {"shop.js": "exports.sum = () => 2 + 3;\n", "test/a.js": slow, "test/b.js": killer}
+    (verdict,), _ = mutate(shop(project, "mocha --check-leaks", files))
+    assert (verdict.killed_by, verdict.route, log.read_text()) == ("adds", "switch", ".")
