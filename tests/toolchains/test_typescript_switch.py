@@ -118,6 +118,17 @@ def test_a_warm_worker_passes_no_state_on_and_follows_a_save(project):
     assert not [each for each in psutil.wait_procs(warm, 10)[1] if each.status() != psutil.STATUS_ZOMBIE]
 
 
+def test_an_environment_that_loads_modules_as_a_browser_would_is_switched_too(project):
+    environment = '{ name: "page", viteEnvironment: "client", setup: () => ({ teardown() {} }) }'
+    files = {
+        "page.js": f"export default {environment};",
+        "shop.js": "export const sum = () => 2 + 3;\n",
+        "shop.test.js": 'import { sum } from "./shop.js";\nit("adds", () => expect(sum()).toBe(5));\n',
+    }
+    verdicts, _ = mutate(shop(project, "vitest --globals --environment=./page.js", files))
+    assert outline(verdicts) == [("killed", "switch")]
+
+
 def test_code_that_runs_elsewhere_or_is_read_as_text_holds_the_mutant(project):
     source = """
         exports.child = () => 2 + 3;

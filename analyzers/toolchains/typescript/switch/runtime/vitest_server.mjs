@@ -63,7 +63,10 @@ async function open() {
   const vitest = await createVitest('test', { ...others, ...own });
   process.env.TMPDIR = TMPDIR;
   await (vitest.standalone ?? vitest.init).call(vitest);
-  for (const { config } of vitest.projects) config.setupFiles.unshift(beside('vitest_setup.js'));
+  for (const { config, vite } of vitest.projects) {
+    config.setupFiles.unshift(beside('vitest_setup.js'));
+    vite.config.server.fs.allow.push(beside('vitest_setup.js')); // A DOM environment is served only these.
+  }
   return [vitest, await vitest.globTestSpecifications(filter)];
 }
 
