@@ -80,7 +80,7 @@ class _Life:
         alive, output = self.child.process.poll() is None, self.child.process.stdout
         assert output
         writing = [self._requests] if self._unsent else []
-        readable, writable, _ = select.select([self._answers, output], writing, [], _POLL_SECONDS)
+        readable, writable, _ = select.select([self._answers, output.fileno()], writing, [], _POLL_SECONDS)
         if writable:
             self._unsent = self._unsent[os.write(self._requests, self._unsent) :]
         if self._answers in readable:
