@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import time
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -74,6 +75,17 @@ class Campaign:
         self.job = job
         if self.is_prepared:
             self.route.resume(job._replace(known_coverage=self.route.job.known_coverage))
+
+    def preview(self, mutants: Sequence[Mutant], show: Callable[[Mutant, Verdict], None]) -> None:
+        """After a save: show the kills that need not wait for all the tests which the save concerns."""
+
+        def keep(mutant: Mutant, verdict: Verdict) -> None:
+            self._store([(mutant, verdict)])
+            show(mutant, verdict)
+
+        if mutants and self.was_prepared and not (self.is_prepared or self.job.afresh):
+            with contextlib.suppress(RouteUnsound):  # `prepare` will meet it again, and change route.
+                self.route.preview(self.job, mutants, keep)
 
     def measure_coverage(self) -> None:
         if self.route.measures_coverage:

@@ -73,6 +73,9 @@ class Route(ABC):
     def prepare(self, job: Job) -> Control:
         """Run the unmutated tests, or as many of them as the changes call for."""
 
+    def preview(self, job: Job, mutants: Sequence[Mutant], found: Callable[[Mutant, Verdict], None]) -> None:
+        """Before a slow `prepare`: report those that a few quick tests already catch. From any thread."""
+
     def resume(self, job: Job) -> None:
         """Carry on, after a pause, in the state of the project that was last prepared."""
         self.job = job

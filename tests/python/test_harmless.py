@@ -66,6 +66,22 @@ def test_the_plain_route_ends_wild_mutants_too(project, misdeed):
     assert found == {"guarded: > -> >=": status}
 
 
+def test_a_test_that_fails_at_once_spares_the_wait_for_one_that_hangs(project):
+    project.write(
+        {
+            "pause.py": "def seconds(): return 900 - 900\n",
+            "test_pause.py": """
+                import time, pause
+                def test_seconds_pass(): time.sleep(pause.seconds())
+                def test_value():
+                    time.sleep(0.001)
+                    assert pause.seconds() == 0
+            """,
+        }
+    )
+    assert verdicts(project, operators="classic")["seconds: - -> +"].killed_by == "test_pause.py::test_value"
+
+
 def test_a_mutant_that_is_only_slower_survives(project):
     misdeed = "time.sleep(0.4); sum(number for number in range(6_000_000))"
     project.write({"risky.py": GUARDED.format(misdeed=misdeed), "test_risky.py": TESTS})

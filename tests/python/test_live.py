@@ -102,6 +102,27 @@ def test_a_save_cancels_the_run_that_it_outdates_and_old_results_stay_marked(pro
         assert not any(risk.stale for risk in view.files["sums.py"].risks)
 
 
+def test_the_saved_functions_kills_do_not_wait_for_its_slow_tests(project, tmp_path):
+    gate = tmp_path / "gate"
+    slow = f"""def test_slow():
+    sums.add(3), time.sleep(0.4)
+    while os.path.exists({str(gate)!r}): time.sleep(0.05)
+"""
+    project.write({"sums.py": SUMS, "test_sums.py": f"import os, time\n{TESTS}{slow}"})
+    with watching(project, max_workers=1, operators="classic") as screen:
+
+        def statuses(view):
+            return [result.verdict.status for result in view.files["sums.py"].mutants if not result.stale]
+
+        gate.touch()
+        project.edit("sums.py", "return n + 2", "return n + n * 1")
+        wait_until(
+            lambda: statuses(screen.views[-1]).count("killed") == 2 and len(results(screen.views[-1])) == 4
+        )
+        gate.unlink()
+        screen.settled(lambda view: statuses(view) == ["killed", "survived", "killed", "killed"])
+
+
 def test_while_paused_saves_are_scored_and_no_test_runs(project):
     project.write({"sums.py": SUMS, "test_sums.py": TESTS})
     with watching(project, max_workers=1, operators="classic") as screen:

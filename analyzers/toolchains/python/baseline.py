@@ -14,7 +14,7 @@ from analyzers.toolchains.base import SuiteRun
 from analyzers.toolchains.python.crew import Crew, failures_of, is_clean
 from analyzers.toolchains.python.diagnosis import Diagnosis
 from analyzers.toolchains.python.ledger import Ledger
-from analyzers.toolchains.python.observations import Load, Record
+from analyzers.toolchains.python.observations import Load, Observations, Record
 from analyzers.toolchains.python.probe.ubtui_probe.wire import SHARES, UNSEEN
 from analyzers.toolchains.python.vetting import Vetting
 from analyzers.toolchains.python.worker import Message
@@ -56,6 +56,19 @@ class Baseline:
         ledger.keep(())
         return Findings(self._loaded, self._workers, self._serial, self._pace, self._diagnosis.skipped)
 
+    def glimpse(self, names: Collection[str]) -> Observations | None:
+        """Only these tests. None unless they pass, and the edit could be followed without a new import."""
+        ledger, load = self._ledger, self._renew()
+        if load is None:
+            return None
+        self._loaded = load
+        answers = self._observe_shares(names)
+        if not (all(map(is_clean, answers)) and self._keep_if_scene_stands(answers)):
+            return None
+        return Observations(
+            load, [ledger.records[name] for name in ledger.tests if name in names], ledger.outlines
+        )
+
     def _renew(self) -> Load | None:
         """Keep the loaded tests, where only function bodies changed and loading never ran them."""
         if self._job.afresh or not self._last or not all(on_each(self._benches, self._crew.renew)):
@@ -95,26 +108,33 @@ class Baseline:
         return bool(writers) and (reordered or not writers <= now.keys())
 
     def _observe_part(self, stale: Collection[str]) -> bool:
-        """Runs them after the tests that set the scene for them. False if that did not tell enough."""
-        ledger = self._ledger
-        left = {name: record.leaves for name, record in ledger.records.items() if record.leaves}
-        shares = self._share_out([name for name in ledger.tests if name in stale])
-        runs = {
-            bench.index: _with_scene(share, list(ledger.tests), left)
-            for bench, share in zip(self._benches, shares, strict=False)
-        }
-        answers = (
-            on_each(self._benches[: len(runs)], lambda bench: self._observe(bench, runs[bench.index]))
-            if runs
-            else []
-        )
+        """False if that did not tell enough."""
+        answers = self._observe_shares(stale)
         if not all(map(is_clean, answers)):
             self._diagnosis.confirm({name for answer in answers for name in failures_of(answer)})
             return False
+        return self._keep_if_scene_stands(answers)
+
+    def _observe_shares(self, names: Collection[str]) -> list[Message]:
+        """Runs them after the tests that set the scene for them."""
+        order = list(self._ledger.tests)
+        writers = {name for name, record in self._ledger.records.items() if record.leaves}
+        shares = self._share_out([name for name in order if name in names])
+        runs = {
+            bench.index: _with_scene(share, order, writers)
+            for bench, share in zip(self._benches, shares, strict=False)
+        }
+        benches = self._benches[: len(runs)]
+        return on_each(benches, lambda bench: self._observe(bench, runs[bench.index])) if runs else []
+
+    def _keep_if_scene_stands(self, answers: list[Message]) -> bool:
+        known = self._ledger.records
         records = [record for answer in answers for record in self._describe(answer)]
-        if any(record.leaves != left.get(record.name, "") for record in records):
+        if any(
+            record.leaves != (known[record.name].leaves if record.name in known else "") for record in records
+        ):
             return False
-        ledger.keep(records)
+        self._ledger.keep(records)
         return True
 
     def _share_out(self, names: list[str]) -> list[list[str]]:

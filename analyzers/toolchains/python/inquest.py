@@ -9,7 +9,7 @@ whole   a fresh import and the whole suite in its own order: the last word on an
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from analyzers.execution.bench import Bench
@@ -21,7 +21,7 @@ from analyzers.toolchains.python.crew import Crew
 from analyzers.toolchains.python.inputs import SUITE
 from analyzers.toolchains.python.lineup import Lineup
 from analyzers.toolchains.python.observations import Observations, Reach, Record
-from analyzers.toolchains.python.probe.ubtui_probe.wire import CHANCY
+from analyzers.toolchains.python.probe.ubtui_probe.wire import CHANCY, SHARES
 from analyzers.toolchains.python.vetting import Trust, Vetting
 from analyzers.toolchains.python.worker import Limits, Message
 
@@ -52,32 +52,56 @@ class Inquest:
         self._bench = bench
         self._content = splice(bench.files.read(mutant.file), mutant)
         self._lineup = Lineup(mutant, reach.affected, court.seen, court.vetting, court.guesses)
+        self._hung: list[Record] = []  # Given up before their time ran out.
 
     def verdict(self) -> Verdict:
-        site = self._reach.site
-        if site.swap and self._court.seen.load.can_fork and not self._reach.affects_load:
+        if self._is_swappable():
             with contextlib.suppress(_Unswappable):
                 return self._in_forks() or self._whole()
         return self._in_fresh_imports() or self._whole()
 
+    def early_kill(self) -> Verdict | None:
+        """Needs no knowledge of the other tests."""
+        with contextlib.suppress(_Unswappable):
+            return self._hunt(list(self._lineup.every_killer()) if self._is_swappable() else (), cold=False)
+        return None
+
+    def _is_swappable(self) -> bool:
+        return bool(self._reach.site.swap) and self._court.seen.load.can_fork and not self._reach.affects_load
+
     def _in_forks(self) -> Verdict | None:
         lineup = self._lineup
-        return (
-            self._hunt(lineup.hunt(), cold=False) or self._prove() or self._hunt(lineup.sweep(), cold=False)
-        )
+        verdict = self._hunt(lineup.hunt(), cold=False)
+        if not (verdict or self._hung):
+            verdict = self._prove(impatient=True)
+        if not verdict and self._hung:
+            verdict = self._after_hang(lineup.every_killer(), cold=False) or self._prove(impatient=False)
+        return verdict or self._hunt(lineup.sweep(), cold=False)
 
     def _in_fresh_imports(self) -> Verdict | None:
-        return self._hunt(self._lineup.cold_hunt(), cold=True) or self._hunt(self._lineup.sweep(), cold=True)
+        tests = self._lineup.cold_hunt()
+        verdict = self._hunt(tests, cold=True)
+        if not verdict and self._hung:
+            verdict = self._after_hang(tests, cold=True)
+        return verdict or self._hunt(self._lineup.sweep(), cold=True)
 
-    def _hunt(self, tests: Sequence[Record], *, cold: bool) -> Verdict | None:
+    def _after_hang(self, tests: Iterable[Record], *, cold: bool) -> Verdict | None:
+        """Another test may fail at once. If none does, the one that hung gets all the time allowed."""
+        hung = self._hung[0]
+        others = [test for test in tests if test is not hung]
+        return self._hunt(others, cold=cold) or self._hunt([hung], cold=cold, impatient=False)
+
+    def _hunt(self, tests: Sequence[Record], *, cold: bool, impatient: bool = True) -> Verdict | None:
         files = list(dict.fromkeys(test.file for test in tests))
-        return self._attribute(self._run(tests, cold=cold, files=files)) if tests else None
+        return (
+            self._attribute(self._run(tests, cold=cold, impatient=impatient, files=files)) if tests else None
+        )
 
-    def _prove(self) -> Verdict | None:
+    def _prove(self, *, impatient: bool) -> Verdict | None:
         tests = self._lineup.proof
         usual = {test.name: test.leaves for test in tests if test.leaves}
         scenery = usual.keys() - {test.name for test in self._reach.affected}
-        attempt = self._run(tests, cold=False, writers=set(usual), scenery=scenery)
+        attempt = self._run(tests, cold=False, impatient=impatient, writers=set(usual), scenery=scenery)
         if not attempt.passed:
             return self._attribute(attempt)
         # In either case, a test that never runs the mutant may meet what it left behind.
@@ -126,6 +150,9 @@ class Inquest:
         culprit = self._court.seen.by_name.get(attempt.culprit or attempt.tests[0].name)
         if attempt.passed or culprit is None:
             return None
+        if "given up" in attempt.answer:
+            self._hung.append(culprit)
+            return None
         trust = self._court.vetting.trust(culprit, self._bench, cold=attempt.cold)
         if trust is Trust.NOT_ALONE:
             return None
@@ -134,12 +161,18 @@ class Inquest:
         verdict = attempt.verdict(self._mutant.file)._replace(tests=(culprit.name,))
         return None if verdict.status in (Status.SURVIVED, Status.ERROR) else verdict
 
-    def _run(self, lineup: Sequence[Record], *, cold: bool, **more: object) -> Attempt:
+    def _run(
+        self, lineup: Sequence[Record], *, cold: bool, impatient: bool = False, **more: object
+    ) -> Attempt:
         crew, mutant, site = self._court.crew, self._mutant, self._reach.site
         request: Message = {"tests": [test.name for test in lineup], "mutated": True, **more}
         if not cold:
             request["swap"] = (mutant.file, site.region, site.swap, mutant.replacement)
-        limits = self._court.limits._replace(usual=lambda position: self._usual(lineup, position))
+        # A test that shares things with others must get to its clean-up.
+        impatient = impatient and not any(SHARES in test.traits for test in lineup)
+        limits = self._court.limits._replace(
+            usual=lambda position: self._usual(lineup, position), impatient=impatient
+        )
         crew.make_ready(self._bench, cold=cold)
         try:
             # On disk as well, for child processes and for modules that are imported late.

@@ -5,16 +5,21 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import accumulate, starmap
 
 from analyzers.mutation.guesses import Guesses
 from analyzers.mutation.model import Mutant
 from analyzers.toolchains.python.observations import Observations, Record
+from analyzers.toolchains.python.probe.ubtui_probe.outline import code_token
 from analyzers.toolchains.python.probe.ubtui_probe.wire import SHARES, WIDE
 from analyzers.toolchains.python.vetting import Trust, Vetting
 
 _HUNT_SECONDS = 0.005
 _HUNT_SHARE = 0.2  # Of the time of the run that it may save.
 _TEST_SECONDS = 0.0001  # What running a test costs beyond its own time.
+_PREVIEW_SECONDS = 0.05
+_WORTH_A_PREVIEW_SECONDS = 0.3
+_PREVIEWED_MUTANTS = 20
 _SLOW_SHARE = 0.02
 _SWEEP_SECONDS = 0.1  # To start one, and to confirm its kill.
 
@@ -51,15 +56,20 @@ class Lineup:
         """None is needed where the proof begins with the likeliest killers, or they are much of it."""
         if self.proof == self._ranked:
             return []
-        tests = _within_budget(self._able_alone(self._ranked, cold=False), self.proof)
-        return tests if _seconds(tests[:1]) < _HUNT_SECONDS + _HUNT_SHARE * _seconds(self.proof) else []
+        budget = _hunt_budget(self.proof)
+        tests = _within(self.every_killer(), budget)
+        return tests if _seconds(tests) < budget else []
+
+    def every_killer(self) -> Iterator[Record]:
+        """The affected tests that could kill it on their own, likeliest first."""
+        return self._able_alone(self._ranked, cold=False)
 
     def cold_hunt(self) -> list[Record]:
         """From one file, since collecting is most of what a cold run costs."""
         known = filter(None, map(self._seen.by_name.get, self._guesses.known_killers(self._mutant)))
         likely = list(self._able_alone([*self._steady(known), *self._ranked], cold=True))
         in_file = {test.name: test for test in likely if test.file == likely[0].file}
-        return _within_budget(in_file.values(), self._seen.records)
+        return _within(in_file.values(), _hunt_budget(self._seen.records))
 
     def sweep(self) -> list[Record]:
         """The suite without its slow tests. Empty unless that takes less than half the time."""
@@ -79,13 +89,33 @@ class Lineup:
         return (test for test in tests if self._vetting.known(test, cold=cold) is not Trust.NOT_ALONE)
 
 
+def tests_to_preview(mutants: Sequence[Mutant], records: Iterable[Record], guesses: Guesses) -> set[str]:
+    """A few that entered these mutants' functions before the edit. None, if running them all is quick."""
+    # An inner function goes by the outermost one's name.
+    names = {
+        (m.file, name) for m in mutants for name in accumulate((m.function or "?").split("."), "{}.{}".format)
+    }
+    tokens = set(starmap(code_token, names))
+    tests = [test for test in records if not tokens.isdisjoint(test.hits)]
+    if _seconds(tests) < _WORTH_A_PREVIEW_SECONDS:
+        return set()
+    # Several orders at once, so that each mutant's own last killer comes before anyone's second guess.
+    rankings = [guesses.rank(mutant, tests) for mutant in mutants[:_PREVIEWED_MUTANTS]]
+    likeliest = {test.name: test for place in zip(*rankings, strict=True) for test in place}
+    return {test.name for test in _within(likeliest.values(), _PREVIEW_SECONDS)}
+
+
 def _seconds(tests: Iterable[Record]) -> float:
     return sum([test.seconds for test in tests])
 
 
-def _within_budget(tests: Iterable[Record], otherwise: Sequence[Record]) -> list[Record]:
+def _hunt_budget(otherwise: Sequence[Record]) -> float:
+    return _HUNT_SECONDS + _HUNT_SHARE * _seconds(otherwise)
+
+
+def _within(tests: Iterable[Record], left: float) -> list[Record]:
+    """The first, and as many more as fit into these seconds."""
     taken: list[Record] = []
-    left = _HUNT_SECONDS + _HUNT_SHARE * _seconds(otherwise)
     for test in tests:
         left -= test.seconds + _TEST_SECONDS
         if taken and left < 0:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 
 from analyzers.cache import digest
 from analyzers.errors import Problem
@@ -12,6 +12,7 @@ from analyzers.mutation.guesses import Guesses
 from analyzers.mutation.model import Mutant, Status, Verdict
 from analyzers.mutation.plain import SERIAL_NOTICE
 from analyzers.mutation.route import Control, Job, Route, RouteContext, RouteUnsound
+from analyzers.mutation.scheduler import Backlog, work_through
 from analyzers.toolchains.base import Outcome, SuiteRun
 from analyzers.toolchains.python import explain
 from analyzers.toolchains.python.baseline import Baseline, Findings
@@ -21,6 +22,7 @@ from analyzers.toolchains.python.inputs import SUITE
 from analyzers.toolchains.python.inquest import Court, Inquest
 from analyzers.toolchains.python.ledger import Ledger, Shelf
 from analyzers.toolchains.python.line_coverage import line_coverage, statements_of
+from analyzers.toolchains.python.lineup import tests_to_preview
 from analyzers.toolchains.python.observations import Load, Observations, Reach
 from analyzers.toolchains.python.probe.ubtui_probe.outline import code_path
 from analyzers.toolchains.python.probe.ubtui_probe.wire import UNSEEN
@@ -49,12 +51,8 @@ class ForkRoute(Route):
         self._guesses = Guesses()
 
     def prepare(self, job: Job) -> Control:
-        self.job = job
-        start = time.monotonic()
-        ledger = self._ledger
-        self._crew.take_up(job)
-        ledger.take_up(job.tree, {path: entry[3] for path, entry in self._crew.manifest.files.items()})
-        self._vetting.take_up()
+        start, ledger = time.monotonic(), self._ledger
+        self._take_up(job)
         try:
             findings = self._findings()
         except Broken as broken:
@@ -63,6 +61,26 @@ class ForkRoute(Route):
         self._seen = Observations(findings.load, records, ledger.outlines)
         ledger.inputs[SUITE] = digest("".join(record.stamp for record in records).encode())
         return self._open_court(findings)
+
+    def preview(self, job: Job, mutants: Sequence[Mutant], found: Callable[[Mutant, Verdict], None]) -> None:
+        tests = tests_to_preview(mutants, self._ledger.records.values(), self._guesses)
+        if not tests:
+            return
+        self._take_up(job)
+        _, last = self._last_pass()
+        seen = Baseline(self._crew, self._ledger, self._vetting, last).glimpse(tests)
+        if seen is None:
+            return
+        self._seen, court = seen, self._court._replace(seen=seen)
+
+        def hunt(mutant: Mutant, bench: Bench) -> None:
+            start, reach = time.monotonic(), seen.reach(mutant)
+            if verdict := Inquest(court, mutant, reach, bench).early_kill():
+                found(mutant, self._completed(mutant, reach, verdict, start))
+
+        backlog = Backlog(lambda _: ())
+        backlog.add(mutants)
+        work_through(backlog, self._crew.benches(1 if last and last.serial else None), hunt)
 
     def resume(self, job: Job) -> None:
         self.job = self._crew.job = job
@@ -88,13 +106,7 @@ class ForkRoute(Route):
         reach = self._seen.reach(mutant)
         verdict = self.foresee(mutant) if self.flaky else None
         verdict = verdict or Inquest(self._court, mutant, reach, bench).verdict()
-        if verdict.killed_by:
-            self._guesses.note_kill(mutant, verdict.killed_by)
-        if verdict.status is Status.SURVIVED and verdict.route:
-            verdict = self._explained(mutant, reach, verdict)
-        return verdict._replace(
-            seconds=time.monotonic() - start, evidence=self._beyond_baseline(reach, verdict)
-        )
+        return self._completed(mutant, reach, verdict, start)
 
     def basis(self, mutant: Mutant, verdict: Verdict) -> str:
         reach, seen = self._seen.reach(mutant), self._seen
@@ -135,6 +147,12 @@ class ForkRoute(Route):
     def close(self) -> None:
         self._crew.close()
 
+    def _take_up(self, job: Job) -> None:
+        self.job = job
+        self._crew.take_up(job)
+        self._ledger.take_up(job.tree, {path: entry[3] for path, entry in self._crew.manifest.files.items()})
+        self._vetting.take_up()
+
     def _open_court(self, findings: Findings) -> Control:
         context, seen, count = self._context, self._seen, len(self._ledger.tests)
         run = findings.failing or SuiteRun(Outcome.PASSED if count else Outcome.ERROR, count=count)
@@ -153,15 +171,17 @@ class ForkRoute(Route):
     def _findings(self) -> Findings:
         """With nothing changed since the last pass, no process need start."""
         ledger = self._ledger
-        key, tests, stored = ledger.notes.get("last pass", ("", {}, None))
-        ledger.tests = tests
-        last = Findings(Load(*stored[0]), *stored[1:]) if stored else None
+        key, last = self._last_pass()
         if last and key == self.job.key and self._suffices(last):
             return last
         findings = self._establish(last)
         stored = (tuple(findings.load), *findings[1:4])
         ledger.notes.put({"last pass": (self.job.key, ledger.tests, stored)})
         return findings
+
+    def _last_pass(self) -> tuple[str, Findings | None]:
+        key, self._ledger.tests, stored = self._ledger.notes.get("last pass", ("", {}, None))
+        return key, Findings(Load(*stored[0]), *stored[1:]) if stored else None
 
     def _establish(self, last: Findings | None) -> Findings:
         try:
@@ -182,6 +202,14 @@ class ForkRoute(Route):
         if job.afresh or lacks_lines or untried:
             return False
         return all(self._ledger.holds(name, last.load, job.wants_coverage) for name in self._ledger.tests)
+
+    def _completed(self, mutant: Mutant, reach: Reach, verdict: Verdict, start: float) -> Verdict:
+        self.recall(mutant, verdict)
+        if verdict.status is Status.SURVIVED and verdict.route:
+            verdict = self._explained(mutant, reach, verdict)
+        return verdict._replace(
+            seconds=time.monotonic() - start, evidence=self._beyond_baseline(reach, verdict)
+        )
 
     def _grounds_of_kill(self, reach: Reach, verdict: Verdict) -> str | None:
         """None if the test behind it is gone, flaky, or no longer meets the mutant."""

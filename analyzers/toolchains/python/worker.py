@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 from analyzers.cache import digest
 from analyzers.execution.bench import Bench
 from analyzers.execution.process import Supervised, memory_in_use, signal_group
-from analyzers.execution.workshop import cores
+from analyzers.machine import cores
 from analyzers.mutation.route import RouteUnsound
 from analyzers.toolchains.python.manifest import Manifest
 from analyzers.toolchains.python.probe.ubtui_probe import wire
@@ -34,6 +34,7 @@ class Limits(NamedTuple):
     seconds: float = float("inf")
     # For the test at a position, or for loading at -1: its time and CPU time with no mutant.
     usual: Callable[[int], tuple[float, float]] | None = None
+    impatient: bool = False  # A test that overstays is given up, which says nothing of the mutant.
 
 
 class Worker:
@@ -179,8 +180,8 @@ class Worker:
             now, ticks = time.monotonic(), ticks + 1
             if status[wire.TEST] != position:
                 position, since = status[wire.TEST], now
-            elif limits.usual:
-                self._nudge(now - since, *limits.usual(position - 1), limits.seconds - (now - start))
+            elif limits.usual and self._nudge(now - since, limits, limits.seconds - (now - start)):
+                return {"given up": True}
             if ticks % _WEIGHING_TICKS == 0 and (ended := self._overrun(now - start, limits)):
                 return ended
         answer: Message | None = wire.receive(channel)[0]
@@ -190,21 +191,24 @@ class Worker:
         pid = self._status[wire.PID]
         if pid and memory_in_use(pid) > limits.memory:
             return {"overran": f"It took more than {limits.memory >> 20} MB of memory"}
-        # On a crowded machine everything is slower, through no fault of the mutant.
-        if seconds > limits.seconds * max(1, os.getloadavg()[0] / cores()):
+        if seconds > limits.seconds * _crowding():
             return {"overran": f"It was still running after {seconds:.0f} s"}
         if pid and _is_gone(pid) and seconds > 1:  # A fork that it left behind holds the channel open.
             return {"ended": True}
         return None
 
-    def _nudge(self, seconds: float, usual: float, usual_cpu: float, left: float) -> None:
-        if seconds > 3 * usual and self._status[wire.PID]:
-            self._status[wire.CPU_BUDGET_MS] = int(
-                1000 * (_RUNAWAY_FACTOR * usual_cpu + _RUNAWAY_FLOOR_SECONDS)
-            )
-            self._status[wire.WAIT_BUDGET_MS] = int(1000 * min(left, 1e6))
+    def _nudge(self, seconds: float, limits: Limits, left: float) -> bool:
+        """Has the watchdog look at a test that overstays. True when it is time to give the test up."""
+        assert limits.usual
+        status = self._status
+        usual, usual_cpu = limits.usual(status[wire.TEST] - 1)
+        if seconds > 3 * usual and status[wire.PID]:
+            status[wire.CPU_BUDGET_MS] = int(1000 * (_RUNAWAY_FACTOR * usual_cpu + _RUNAWAY_FLOOR_SECONDS))
+            status[wire.WAIT_BUDGET_MS] = int(1000 * min(left, 1e6))
             with contextlib.suppress(ProcessLookupError):
-                os.kill(self._status[wire.PID], signal.SIGURG)
+                os.kill(status[wire.PID], signal.SIGURG)
+        patience = _RUNAWAY_FACTOR * usual + 2 * _RUNAWAY_FLOOR_SECONDS
+        return limits.impatient and seconds > patience * _crowding()
 
     def _await_pid(self) -> int:
         """A child that was asked for a moment ago must not be left to start unwatched."""
@@ -228,6 +232,11 @@ class Worker:
         if any(self._made_at_load):
             self._made_at_load = (frozenset(), frozenset())
             self.bench.restore()
+
+
+def _crowding() -> float:
+    """On a crowded machine everything is slower, through no fault of the mutant."""
+    return max(1, os.getloadavg()[0] / cores())
 
 
 def _is_gone(pid: int) -> bool:
