@@ -13,7 +13,7 @@ import psutil
 import pytest
 
 from tests.cli.samples import TESTED, WITH_A_SURVIVOR, copy_named
-from tests.support import UBTUI, wait_until
+from tests.support import UBTUI, is_alive, wait_until
 
 WAITING_TEST = """
 import os, time
@@ -88,9 +88,3 @@ def test_a_stopped_run_leaves_no_process_and_gives_the_cursor_back(project, tmp_
         assert process.wait() == 128 + number
     assert b"\x1b[?25h" in shown and b"Traceback" not in shown
     wait_until(lambda: not any(map(is_alive, family)), seconds=10)
-
-
-def is_alive(process):
-    with contextlib.suppress(psutil.NoSuchProcess):
-        return process.status() != psutil.STATUS_ZOMBIE
-    return False

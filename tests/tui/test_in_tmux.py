@@ -133,3 +133,11 @@ def test_every_ending_leaves_no_process_and_a_sane_terminal(project, tmp_path, e
             "0",
             "1",
         ]
+
+
+def test_a_project_large_enough_for_several_cores_is_scanned_under_the_app(project):
+    padding = "# A remark.\n" * 20_000
+    project.write({f"part{n}.py": f"def only_{n}(a):\n    return a\n{padding}" for n in range(4)})
+    with Terminal(project.root) as terminal:
+        terminal.start()
+        terminal.wait_for(*(f"only_{n}" for n in range(4)), "no tests", "watching")

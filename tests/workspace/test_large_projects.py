@@ -59,3 +59,18 @@ def test_the_memory_cap_spares_a_compiler_that_the_test_command_starts(tmp_path,
     command = Command(["sh", "-c", f'./{program} -S -c "$0" && echo done', hoard], tmp_path)
     finished = run(command, memory_limit=50 << 20)
     assert (finished.out_of_memory, "done" in finished.output) == (is_ended, not is_ended)
+
+
+def test_a_timeout_on_a_machine_that_has_become_busy_is_tried_again(project, tmp_path):
+    script = f"""
+        grep -q broken sums.py && exit 1
+        if [ ! -e {tmp_path}/busy ]; then
+            grep -q ' - ' sums.py && touch {tmp_path}/busy && sleep 600
+        elif grep -q ' + ' sums.py; then
+            sleep 3
+        fi
+        exit 0
+    """
+    project.write({"sums.py": "def add(n):\n    return n + 2\n", "check.sh": script})
+    view = measure(project, operators="classic", test_command="sh check.sh", timeout_factor=1)
+    assert statuses_in(view) == {"add": "survived"}

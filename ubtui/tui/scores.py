@@ -9,6 +9,8 @@ from analyzers.crap import Risk, crap_score
 from ubtui.tui.lines import Line
 from ubtui.workspace.history import Score
 
+_WIDEST_WITH_A_DECIMAL = 999.95
+
 
 class Move(NamedTuple):
     before: Score
@@ -18,8 +20,9 @@ class Move(NamedTuple):
 
 
 def figure(score: float, limit: float) -> str:
-    """One decimal, never rounded across the limit."""
-    return f"{score - 0.05 if score < limit <= round(score, 1) else score:.1f}"
+    """One decimal where a column has room for it, and never rounded across the limit."""
+    decimals = int(score < _WIDEST_WITH_A_DECIMAL)
+    return f"{score - 0.5 / 10**decimals if score < limit <= round(score, decimals) else score:.{decimals}f}"
 
 
 def percent(value: float) -> str:
