@@ -30,6 +30,8 @@ class Files(NamedTuple):
     emitted: tuple[str, ...] = ()  # Extensions that compilers and minifiers write too.
     package_marker: str | None = None  # A file that makes its folder importable.
     encoding: Callable[[bytes], str] = lambda content: "utf-8"
+    # Why the grammar would take minutes over this file, if so. Completes "The file ...".
+    refusal: Callable[[bytes], str | None] = lambda content: None
 
 
 class Naming(NamedTuple):

@@ -54,9 +54,9 @@ def machine_written(path: str, content: bytes, language: Language) -> str | None
     return None
 
 
-def refusal(content: bytes) -> str | None:
+def refusal(content: bytes, language: Language) -> str | None:
     if len(content) > SIZE_LIMIT:
         return f"is larger than {SIZE_LIMIT >> 20} MiB"
     if content.startswith((b"\xff\xfe", b"\xfe\xff")) or content.count(0, 0, _HEADER_BYTES) > 8:
         return "is binary or UTF-16"
-    return None
+    return language.files.refusal(content)

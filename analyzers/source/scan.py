@@ -42,7 +42,7 @@ def scan(path: str, content: bytes, *, even_generated: bool = True, shapes: bool
     unread = Scan(digest(content), len(content), machine_written=machine_written(path, content, language))
     if unread.machine_written and not even_generated:
         return unread
-    if reason := refusal(content):
+    if reason := refusal(content, language):
         return unread._replace(refusal=reason)
     from analyzers.source.outline import Outline
 

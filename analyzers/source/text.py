@@ -14,10 +14,7 @@ from analyzers.mutation.model import Mutant
 
 def encoding_of(content: bytes, language: str | None) -> str:
     """UTF-8, unless the language lets a file declare another encoding and it does."""
-    try:
-        return LANGUAGES[language].files.encoding(content) if language in LANGUAGES else "utf-8"
-    except SyntaxError:
-        return "utf-8"
+    return LANGUAGES[language].files.encoding(content) if language in LANGUAGES else "utf-8"
 
 
 def decode(content: bytes, language: str) -> str:
@@ -25,7 +22,7 @@ def decode(content: bytes, language: str) -> str:
 
 
 def splice(content: bytes, mutant: Mutant) -> bytes:
-    replacement = mutant.replacement.encode(encoding_of(content, language_of(mutant.file)))
+    replacement = mutant.replacement.encode(encoding_of(content, language_of(mutant.file)), errors="replace")
     return content[: mutant.start_byte] + replacement + content[mutant.end_byte :]
 
 

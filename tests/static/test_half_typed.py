@@ -92,3 +92,20 @@ def test_the_whole_sample_has_functions_imports_and_mutants(path):
     facts = read_facts(path, SOURCES[path].encode())
     assert not facts.broken
     assert facts.units and facts.imports and len(facts.mutants("full")) > 8
+
+
+@pytest.mark.parametrize("name", ["lat", "hex", "rot13", "idna", "utf-16", "cp037", "undefined", "ascii"])
+def test_an_encoding_that_cannot_be_right_does_not_stop_the_reading(name):
+    content = f"# coding: {name}\ndef f(a):\n    return a + 'é'\n".encode()
+    facts = read_facts("a.py", content)
+    assert [unit.name for unit in facts.units] == ["f"]
+    assert [splice(content, it) != content for it in facts.mutants("full")] == [True, True]
+
+
+@pytest.mark.parametrize("line", [b"# a\n", b"  # a\r\n\r\n"])
+def test_more_comments_in_a_row_than_the_grammar_can_take_are_refused_by_name(line):
+    assert (
+        "a.py has over 5,000 lines of comments"
+        in read_facts("a.py", b"a = 1\n" + line * 100_000).problem.message
+    )
+    assert read_facts("a.py", (b"a = 1\n" + line * 5) * 1200).problem is None

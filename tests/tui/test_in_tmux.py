@@ -136,7 +136,7 @@ def test_every_ending_leaves_no_process_and_a_sane_terminal(project, tmp_path, e
 
 
 def test_a_project_large_enough_for_several_cores_is_scanned_under_the_app(project):
-    padding = "# A remark.\n" * 20_000
+    padding = f"# {'A remark. ' * 100}\n" * 100
     project.write({f"part{n}.py": f"def only_{n}(a):\n    return a\n{padding}" for n in range(4)})
     with Terminal(project.root) as terminal:
         terminal.start()

@@ -28,18 +28,26 @@ class Attention:
 
     def is_awaited(self, mutant: Mutant) -> bool:
         """It was asked for, or its function was edited."""
-        return self.rank(mutant)[0] < 0
+        return self._awaited_since(mutant) > 0
+
+    def latest(self, mutants: Collection[Mutant]) -> list[Mutant]:
+        """Of those that are awaited, the ones of the last save or request."""
+        last = max(map(self._awaited_since, mutants), default=0)
+        return [mutant for mutant in mutants if self._awaited_since(mutant) == last] if last else []
 
     def rank(self, mutant: Mutant) -> tuple[float, ...]:
         """Lowest first. Ties stay in source order, where each kill suggests the next one's killer."""
-        touched = self._touched.get
         file, line = self._cursor
         return (
-            -max(touched(mutant.id, 0), touched(f"{mutant.file}::{mutant.function}", 0)),
+            -self._awaited_since(mutant),
             mutant.id not in self.unkilled,
             abs(mutant.line - line) if mutant.file == file else float("inf"),
-            -touched(mutant.file, 0),
+            -self._touched.get(mutant.file, 0),
         )
+
+    def _awaited_since(self, mutant: Mutant) -> int:
+        touched = self._touched.get
+        return max(touched(mutant.id, 0), touched(f"{mutant.file}::{mutant.function}", 0))
 
     def _touch(self, keys: Iterable[str]) -> None:
         self._clock += 1

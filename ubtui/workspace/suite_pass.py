@@ -107,6 +107,8 @@ class SuitePass:
         )
 
     def _measure(self) -> None:
+        if self._request.judge and self._is_listed:
+            self._preview()
         with nullcontext() if self._is_listed else self._search.meanwhile(self._files.values()):
             self._measure_coverage()
             self._find_unbuilt()
@@ -116,6 +118,16 @@ class SuitePass:
         if self._changed_tests or self._has_mutants_to_judge():
             self._run_unmutated()
             self._settle_without_running()
+
+    def _preview(self) -> None:
+        """The kills of the function just saved need not wait for all of its tests."""
+
+        def show(mutant: Mutant, verdict: Verdict) -> None:
+            self.show_verdicts([(mutant, verdict)])
+            self._board.publish()
+
+        latest = self._workspace.attention.latest(self.pending)
+        self.campaign.preview([mutant for mutant in latest if mutant.id not in self._distrusted], show)
 
     def _has_mutants_to_judge(self) -> bool:
         """Mutants that have yet to be found have no verdicts either."""

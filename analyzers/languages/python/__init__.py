@@ -27,6 +27,7 @@ from analyzers.languages.syntax import container, field_text, kind, module_path,
 if TYPE_CHECKING:
     from tree_sitter import Node
 
+_COMMENT_LIMIT = 5000
 _STRINGS = kinds("string concatenated_string")
 _LITERALS = kinds("integer float true false none")
 _BLOCKS = kinds("block module")
@@ -47,7 +48,22 @@ def _encoding(content: bytes) -> str:
 
     # Unlike the compiler, `tokenize` refuses accents on the lines that it looks at.
     head = content[:1024].decode("latin-1").encode("ascii", errors="replace")
-    return tokenize.detect_encoding(io.BytesIO(head).readline)[0]
+    try:
+        declared = tokenize.detect_encoding(io.BytesIO(head).readline)[0]
+        # Some codecs are not for text, or not for source code. The compiler will say so.
+        return declared if "#\n".encode(declared, errors="replace") == b"#\n" else "utf-8"
+    except (SyntaxError, LookupError, ValueError):
+        return "utf-8"
+
+
+def _refusal(content: bytes) -> str | None:
+    """At each comment, the grammar reads on to the next statement."""
+    runs = (
+        re.findall(rb"(?m)(?:^[ \t]*#.*\n[\r\n]*)+", content) if content.count(b"#") > _COMMENT_LIMIT else []
+    )
+    if any(run.count(b"\n") > _COMMENT_LIMIT for run in runs):
+        return f"has over {_COMMENT_LIMIT:,} lines of comments in a row"
+    return None
 
 
 def _namespace(path: str, declared: str, manifest: Manifest | None) -> str:
@@ -126,6 +142,7 @@ LANGUAGE = Language(
         tooling=r"(setup|noxfile|toxfile|fabfile|dodo|manage|versioneer|hatch_build|pdm_build)\.py",
         package_marker="__init__.py",
         encoding=_encoding,
+        refusal=_refusal,
     ),
     Naming(_namespace),
     Structure(

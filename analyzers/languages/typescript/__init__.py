@@ -20,7 +20,6 @@ from analyzers.languages.model import (
     Structure,
     kinds,
 )
-from analyzers.languages.routes import route_label
 from analyzers.languages.syntax import (
     ANONYMOUS,
     always,
@@ -36,6 +35,7 @@ from analyzers.languages.syntax import (
     unwrapped,
 )
 from analyzers.languages.typescript.imports import IMPORTS
+from analyzers.languages.typescript.routes import route_label
 from analyzers.source.fingerprints import tag
 from analyzers.source.shaping import transparent
 
