@@ -82,6 +82,21 @@ def test_a_test_that_fails_at_once_spares_the_wait_for_one_that_hangs(project):
     assert verdicts(project, operators="classic")["seconds: - -> +"].killed_by == "test_pause.py::test_value"
 
 
+def test_a_loop_that_feeds_its_own_list_is_ended_without_the_wait(project):
+    project.write(
+        {
+            "pad.py": """
+                def pad(items):
+                    for item in items:
+                        if item == ",": items.append(" ")
+            """,
+            "test_pad.py": "import pad\ndef test_pad(): pad.pad(['a', ','])\n",
+        }
+    )
+    verdict = verdicts(project, operators="classic")["pad: == -> !="]
+    assert (verdict.status, "grows as fast" in verdict.reason) == ("timeout", True)
+
+
 def test_a_mutant_that_is_only_slower_survives(project):
     misdeed = "time.sleep(0.4); sum(number for number in range(6_000_000))"
     project.write({"risky.py": GUARDED.format(misdeed=misdeed), "test_risky.py": TESTS})

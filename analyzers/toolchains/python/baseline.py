@@ -83,7 +83,7 @@ class Baseline:
             self._diagnosis.confirm(())
             raise RouteUnsound("The project does not load with marks in it.")
         _check_leaks(report)
-        self._keep_warm("base", report)
+        self._keep_warm("loading", report)
         if any(list(other.get("tests", ())) != list(report["tests"]) for other in others):
             del self._benches[1:]  # Names that differ each time, or imports that collide.
             self._workers, self._serial = 1, True
@@ -164,7 +164,7 @@ class Baseline:
         self._pace = (
             min(1.0, answers[-1]["seconds"] / answers[0]["seconds"]) if all(map(is_clean, answers)) else 1.0
         )
-        self._keep_warm("zygote", answers[0])
+        self._keep_warm("tests", answers[0])
         self._ledger.keep(records)
 
     def _sort_out(self, answers: list[Message]) -> list[Record]:
@@ -212,9 +212,9 @@ class Baseline:
             answer = self._crew.run_unmutated(self._bench, {"describe": paths, "statements": []}, cold=True)
             self._ledger.add_outlines(answer.get("outlines", {}))
 
-    def _keep_warm(self, server: str, answer: Message) -> None:
+    def _keep_warm(self, stage: str, answer: Message) -> None:
         if any(answer.get("warm up", ())):
-            self._crew.warmth[server] = answer["warm up"]
+            self._crew.warmth[stage] = answer["warm up"]
             self._ledger.notes.put({"warmth": self._crew.warmth})
 
 

@@ -157,7 +157,7 @@ class Worker:
     ) -> tuple[Message, int, socket.socket]:
         status, self._asked_at = self._status, time.time()
         status[wire.PID] = status[wire.TEST] = status[wire.SPAWNED] = 0
-        warmth = self._warmth.get("base" if self._base and server is self._base[1] else "zygote")
+        warmth = list(self._warmth.values())
         if warmth and self._warmed.get(server) != warmth:
             request, self._warmed[server] = {**request, "warm up": warmth}, warmth
         ours, theirs = socket.socketpair()

@@ -28,8 +28,8 @@ def serve(
             break
         # Not reaped sooner, so that ubtui never signals an id that has gone to another process.
         children = {pid for pid in children if not _has_ended(pid)}
-        if "warm up" in request:
-            warm_up(*request["warm up"])
+        for warmth in request.get("warm up", ()):
+            warm_up(*warmth)
         if prepare:
             prepare(request)
         pid = os.fork()

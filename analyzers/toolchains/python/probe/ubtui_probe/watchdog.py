@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import gc
 import linecache
 import re
 import signal
@@ -10,12 +11,15 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from types import FrameType
+from typing import Any
 
 from . import wire
 from .project import Project
 
 # ubtui sends it while a test overstays. Nothing else uses it, and unhandled it does nothing.
 NUDGE = signal.SIGURG
+_ListIterator = type(iter([]))
+_OUTRUN_ITEMS = 50
 _IDLE_CPU_SECONDS = 0.005
 _BLOCKING_LINE = re.compile(r"^\s*with [\w.]+(\(\w*\))?:|\.acquire\(\)|\.get\(block=True\)|\.get\(\)")
 _LOCK_MODULES = ("threading", "queue")
@@ -32,6 +36,7 @@ class Watchdog:
 
     def start_test(self) -> None:
         self._started = self._cpu()
+        self._walks: list[tuple[Any, int, int]] | None = None
 
     def _look(self, number: int, interrupted: FrameType | None) -> None:
         status = self._project.status
@@ -40,8 +45,8 @@ class Watchdog:
             top for frame in sys._current_frames().values() if (top := interrupted if frame is own else frame)
         ]
         spent = self._cpu() - self._started
-        if spent * 1000 > status[wire.CPU_BUDGET_MS] and (place := self._loop_among(frames)):
-            self._give_up(f"The loop at {place} does not end")
+        if why := self._runaway(frames, spent * 1000 / max(1, status[wire.CPU_BUDGET_MS])):
+            self._give_up(why)
         positions = [(id(frame), frame.f_lasti) for frame in frames]
         idle = spent - self._last[0] < _IDLE_CPU_SECONDS and positions == self._last[1]
         # A child process may be about to release the lock.
@@ -53,12 +58,35 @@ class Watchdog:
             self._give_up("Every thread is blocked")
         self._last = (self._cpu() - self._started, positions)
 
+    def _runaway(self, frames: list[FrameType], budget_used: float) -> str | None:
+        if self._walks is None and budget_used > 0.5:
+            self._walks = [
+                (each, *_progress(each)) for each in gc.get_objects() if type(each) is _ListIterator
+            ]
+        if budget_used <= 1:
+            return None
+        if place := self._loop_among(frames):
+            return f"The loop at {place} does not end"
+        is_outrun = any(_gains_no_ground(*walk) for walk in self._walks or ())
+        return "A list grows as fast as the loop over it advances" if is_outrun else None
+
     def _loop_among(self, frames: list[FrameType]) -> str | None:
         for frame in (outer for top in frames for outer in _stack(top)):
             file = self._project.file(self._project.relative(frame.f_code.co_filename))
             if file and (line := _while_around(file.read(), frame)):
                 return f"{file.path}:{line}"
         return None
+
+
+def _progress(iterator: Any) -> tuple[int, int]:
+    """How many items it has given, and how many it has left."""
+    _, _, *given = iterator.__reduce__()  # One that has ended no longer says.
+    return sum(given), iterator.__length_hint__()
+
+
+def _gains_no_ground(iterator: Any, given_before: int, left_before: int) -> bool:
+    given, left = _progress(iterator)
+    return given > given_before + _OUTRUN_ITEMS and left >= left_before
 
 
 def _stack(frame: FrameType | None) -> Iterator[FrameType]:
