@@ -45,9 +45,21 @@ JEST = Dialect(
     "fs.mkdirSync(`%s`, { recursive: true })",
     "fs.existsSync(`%s`) && !fs.rmdirSync(`%s`)",
 )
+RUST = Dialect(
+    lambda _: require("cargo"),
+    {
+        "Cargo.toml": '[package]\nname = "shop"\nversion = "0.1.0"\n[lib]\ntest = false\ndoctest = false\n',
+        "src/lib.rs": "pub fn add(a: i32, b: i32) -> i32 { a + b }\n",
+    },
+    "tests/add.rs",
+    "extern crate shop;\nuse shop::add as Add;\n",
+    "#[test] fn Test%s() { assert!(!(%s)) }\n",
+    'std::fs::create_dir("%s").is_ok()',
+    'std::fs::remove_dir("%s").is_ok()',
+)
 
 
-@pytest.fixture(params=[GO, JEST], ids=["go", "jest"])
+@pytest.fixture(params=[GO, JEST, RUST], ids=["go", "jest", "rust"])
 def dialect(request, project):
     request.param.prepare(project)
     project.write(request.param.files)

@@ -45,6 +45,7 @@ class Switch(NamedTuple):
     marker: Insert | None = None  # Reports the site as reached, where the arm does not.
     # Goes at the end of the file and never runs. It shows the errors that the host's presence would hide.
     witness: Copy | None = None
+    wider: Switch | None = None  # Takes its place if the compiler objects, and has the last word.
 
 
 class Plan(NamedTuple):
@@ -53,13 +54,29 @@ class Plan(NamedTuple):
     fittings: Sequence[Insert]
 
 
+class _Addition(NamedTuple):
+    start: int
+    end: int
+    origin: int  # Where it stands in the original text.
+    copy_of: str | None
+
+
 class Instrumented(NamedTuple):
     content: bytes
     copies: Sequence[tuple[int, int, str]]  # First line, last line and mutant, in order.
+    additions: Sequence[_Addition]  # In order.
 
     def mutant_at(self, line: int) -> str | None:
         place = bisect_right(self.copies, line, key=lambda copy: copy[0]) - 1
         return self.copies[place][2] if place >= 0 and line <= self.copies[place][1] else None
+
+    def trace_back(self, offset: int) -> tuple[int, str | None]:
+        """The place in the original text, and the mutant in whose copy the offset lies."""
+        place = bisect_right(self.additions, offset, key=lambda addition: addition.start) - 1
+        if place < 0:
+            return offset, None
+        _, end, origin, copy_of = self.additions[place]
+        return (origin, copy_of) if offset < end else (origin + offset - end, None)
 
 
 class _Piece(NamedTuple):
@@ -83,7 +100,9 @@ def affordable(plan: Plan) -> Plan:
     switches = sorted(plan.switches, key=_weight)
     totals = accumulate(map(_weight, switches))
     kept = [
-        switch if total <= COPIED_BYTES_PER_FILE else Switch(switch.mutant, marker=switch.marker)
+        switch
+        if total <= COPIED_BYTES_PER_FILE
+        else Switch(switch.mutant, marker=(switch.wider or switch).marker)
         for switch, total in zip(switches, totals, strict=True)
     ]
     return Plan(kept, plan.fittings)
@@ -101,16 +120,18 @@ def instrument(content: bytes, plan: Plan, without: Collection[str] = ()) -> Ins
             pieces.append(_Piece((switch.marker.offset, _INSERTS), switch.marker.text))
         if switch.mutant.id not in without:
             pieces += _pieces(content, plan.fittings, switch, rank)
-    texts, copies = [], []
-    offset, line = 0, 1
+    texts, copies, additions = [], [], []
+    offset, line, length = 0, 1, 0
     for piece in sorted(pieces, key=lambda piece: piece.order):
         kept, offset = content[offset : piece.order[0]], piece.order[0]
         first = line + kept.count(b"\n")
         line = first + piece.text.count(b"\n")
         texts += [kept, piece.text]
+        length += len(kept) + len(piece.text)
+        additions.append(_Addition(length - len(piece.text), length, offset, piece.copy_of))
         if piece.copy_of:
             copies.append((first + 1, line - 1, piece.copy_of))
-    return Instrumented(b"".join([*texts, content[offset:]]), copies)
+    return Instrumented(b"".join([*texts, content[offset:]]), copies, additions)
 
 
 def _pieces(content: bytes, fittings: Sequence[Insert], switch: Switch, rank: int) -> Iterator[_Piece]:

@@ -2,7 +2,8 @@
 
 orders   `MUTANT STEPS NANOSECONDS`: the number to turn on, or 0 to record. A run past both limits ends.
 trace    one event a line: `start`, `test NAME NANOSECONDS`, `site NUMBER`, `steps AT_MOST`, `overrun`,
-         and `shown NUMBER` for a site whose code was read as text
+         `shown NUMBER` for a site whose code was read as text,
+         and `took NAME NANOSECONDS` for a test that does not end where the next one begins
 """
 
 from __future__ import annotations
@@ -55,7 +56,7 @@ def read_trace(exchange: Path, seconds: float) -> Trace:
         "start" in kinds,
         "overrun" in kinds,
         max(_numbers(events, "steps"), default=0),
-        _reach(events, _timed(starts, seconds)),
+        _reach(events, _timed(starts, seconds) | _measured(events)),
         starts[0][1] if starts else 0,
         _numbers(events, "shown"),
     )
@@ -74,6 +75,10 @@ def _numbers(events: Sequence[_Event], wanted: str) -> frozenset[int]:
 def _timed(starts: Sequence[tuple[str, float]], seconds: float) -> dict[str, Test]:
     spans = pairwise([*starts, ("", seconds)])
     return {name: Test(name, max(end - start, 0)) for (name, start), (_, end) in spans}
+
+
+def _measured(events: Sequence[_Event]) -> dict[str, Test]:
+    return {name: Test(name, int(number) / 1e9) for kind, name, number in events if kind == "took"}
 
 
 def _reach(events: Sequence[_Event], tests: Mapping[str, Test]) -> dict[int, list[Test]]:

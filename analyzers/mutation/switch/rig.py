@@ -51,6 +51,9 @@ class Diagnostic(NamedTuple):
     line: int  # In the instrumented text.
     message: str
     conclusive: bool  # In a mutant's copy, it means that the mutant would not build on its own either.
+    offset: int | None = (
+        None  # In bytes. It counts instead of the line, for copies that have none of their own.
+    )
 
 
 class Order(NamedTuple):
@@ -80,6 +83,7 @@ class Rig(ABC):
 
     vetting = Vetting.NEVER
     start_seconds = 0.0  # What a run on the plain route spends on starting, and a warm one does not.
+    probe_starts_unasked = True  # It reports `start` even in a program that reaches no site.
 
     @abstractmethod
     def survey(self, bench: Bench, job: Job) -> Survey | None:
@@ -91,6 +95,10 @@ class Rig(ABC):
     @abstractmethod
     def compile(self, bench: Bench, files: Mapping[str, bytes]) -> Sequence[Diagnostic] | None:
         """Build with these texts in place of the copy's, which stays as it is. None when it builds."""
+
+    def leaves_out(self, mutant: Mutant) -> bool:
+        """Whether the last build skipped its code, where the survey could not tell."""
+        return False
 
     @abstractmethod
     def programs(self, bench: Bench) -> Sequence[Program]:

@@ -52,7 +52,7 @@ class SwitchRoute(Route):
         run = overall(self._recordings)
         if run.outcome is not Outcome.PASSED and (control := self._second_opinion(run, benches[0])):
             return control
-        if not all(recording.trace.started for recording in self._recordings):
+        if self._rig.probe_starts_unasked and not all(each.trace.started for each in self._recordings):
             raise RouteUnsound("The tests do not run the instrumented build.")
         self._court.failing = frozenset(run.failed)
         self._court.trusted.clear()
@@ -63,7 +63,7 @@ class SwitchRoute(Route):
         return Control(run, seconds, len(benches))
 
     def foresee(self, mutant: Mutant) -> Verdict | None:
-        if mutant.file in self._survey.unbuilt:
+        if mutant.file in self._survey.unbuilt or self._rig.leaves_out(mutant):
             return Verdict(Status.UNVIABLE, reason="Not built in this configuration.")
         if objection := self._build.objection(mutant.id, mutant.file):
             return Verdict(Status.UNVIABLE, reason="Does not build.", output=objection)

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from analyzers.coverage.model import FileCoverage
     from analyzers.execution.bench import Bench
     from analyzers.execution.process import Command, Finished
+    from analyzers.mutation.route import Route, RouteContext
     from analyzers.toolchains.rust.configuration import Configuration
 
 CARGO = Tool("test runner", "cargo", system_install(apt="cargo", brew="rust"))
@@ -91,10 +92,10 @@ class CargoSuite(ToolSuite):
 
     def build_command(self, bench: Bench) -> Command:
         self._configuration = None
-        return self._cargo(bench, "test", "--no-run")
+        return self.cargo(bench, "test", "--no-run")
 
     def test_command(self, bench: Bench, *, stop_at_failure: bool) -> Command:
-        return self._cargo(bench, "test", *["--no-fail-fast"] * (not stop_at_failure))
+        return self.cargo(bench, "test", *["--no-fail-fast"] * (not stop_at_failure))
 
     def read_run(self, bench: Bench, finished: Finished) -> SuiteRun:
         text = finished.output
@@ -109,20 +110,28 @@ class CargoSuite(ToolSuite):
         return conclude(finished, failed, count, built=built, output=_PROGRESS.sub("", text))
 
     def is_built(self, bench: Bench, file: str, line: int) -> bool:
-        from analyzers.toolchains.rust.configuration import Configuration
-
         configuration = self._configuration
         if configuration is None:
-            build = bench.run(self._cargo(bench, "test", "--no-run", "--message-format=json"))
-            rustc = bench.run(self.command(bench, ["rustc", "--print", "cfg"]))
-            configuration = self._configuration = Configuration(build, rustc.output)
+            build = bench.run(self.cargo(bench, "test", "--no-run", "--message-format=json"))
+            configuration = self._configuration = self.configuration_of(bench, build)
         return configuration.compiles(bench.copy / file, line)
+
+    def configuration_of(self, bench: Bench, build: Finished) -> Configuration:
+        from analyzers.toolchains.rust.configuration import Configuration
+
+        return Configuration(build, bench.run(self.command(bench, ["rustc", "--print", "cfg"])).output)
+
+    def fast_route(self, context: RouteContext) -> Route:
+        from analyzers.mutation.switch.route import SwitchRoute
+        from analyzers.toolchains.rust.switch.rig import CargoRig
+
+        return SwitchRoute(self, context, CargoRig(self))
 
     def measure_coverage(self, bench: Bench) -> tuple[SuiteRun, dict[str, FileCoverage]]:
         from analyzers.coverage.reports import LCOV, Report
 
         report = empty_folder(bench, "coverage") / "lcov.info"
-        command = self._cargo(bench, "llvm-cov", "--ignore-run-fail", "--lcov", f"--output-path={report}")
+        command = self.cargo(bench, "llvm-cov", "--ignore-run-fail", "--lcov", f"--output-path={report}")
         finished = bench.run(command)
         if "no such command: `llvm-cov`" in finished.output:
             raise MeasureError("cargo-llvm-cov is not installed.", fix=f"{LLVM_COV_FIX} && {LLVM_TOOLS_FIX}")
@@ -145,7 +154,7 @@ class CargoSuite(ToolSuite):
             "CARGO_LLVM_COV_SETUP": "no",  # Or it would install the LLVM tools unasked.
         }
 
-    def _cargo(self, bench: Bench, *words: str) -> Command:
+    def cargo(self, bench: Bench, *words: str) -> Command:
         chooses_packages = any(word.startswith(("-p", "--package", "--workspace")) for word in self.arguments)
         scope = [] if chooses_packages else ["--workspace"]
         return self.command(

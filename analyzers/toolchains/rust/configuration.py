@@ -39,18 +39,19 @@ class Configuration:
                 for file in _compiled_files(artifact["filenames"], Path(artifact["manifest_path"])):
                     self._features[file].add(features)
 
-    def compiles(self, file: Path, line: int) -> bool:
+    def compiles(self, file: Path, line: int, original: Path | None = None) -> bool:
+        """`original` is the file as its author wrote it, if the build had another text."""
         if str(file) not in self._features:
             return not self._features
         if file not in self._left_out:
-            self._left_out[file] = list(self._switched_off(file))
+            self._left_out[file] = list(self._switched_off(file, original or file))
         return not any(line in lines for lines in self._left_out[file])
 
-    def _switched_off(self, file: Path) -> Iterator[range]:
+    def _switched_off(self, file: Path, original: Path) -> Iterator[range]:
         from tree_sitter import Query, QueryCursor
         from tree_sitter_language_pack import get_language, get_parser
 
-        tree = get_parser("rust").parse(file.read_bytes())
+        tree = get_parser("rust").parse(original.read_bytes())
         for attribute in (
             QueryCursor(Query(get_language("rust"), _CFG_ATTRIBUTES)).captures(tree.root_node).get("item", ())
         ):
@@ -99,8 +100,9 @@ def _compiled_files(outputs: list[str], manifest: Path) -> Iterator[str]:
 
 
 def _unhashed(output: Path) -> Iterator[Path]:
-    """Build scripts and examples are reported under a plain name, unlike their dependency files."""
+    """Build scripts, examples and binaries are reported under a plain name, unlike their dependency files."""
     if output.name.startswith("build-script-"):
         yield from output.parent.glob("*.d")
-    elif output.parent.name == "examples":
-        yield from output.parent.glob(f"{output.stem.replace('-', '_')}-*.d")
+    elif output.parent.name != "deps":
+        folder = output.parent if output.parent.name == "examples" else output.parent / "deps"
+        yield from folder.glob(f"{output.stem.replace('-', '_')}-*.d")

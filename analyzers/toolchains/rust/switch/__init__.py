@@ -1,0 +1,1 @@
+"""Rust on the switch route."""
