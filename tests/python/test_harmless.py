@@ -97,6 +97,24 @@ def test_a_loop_that_feeds_its_own_list_is_ended_without_the_wait(project):
     assert (verdict.status, "grows as fast" in verdict.reason) == ("timeout", True)
 
 
+def test_a_loop_whose_turns_are_only_slower_is_left_to_end(project):
+    project.write(
+        {
+            "scan.py": """
+                import time
+                def scan(items, pause):
+                    while items:
+                        items.pop()
+                        until = time.process_time() + (pause - pause)
+                        waiting = iter(lambda: time.process_time() < until, False)
+                        list(waiting)
+            """,
+            "test_scan.py": "import scan\ndef test_scan(): scan.scan([1] * 40, 0.01)\n",
+        }
+    )
+    assert statuses(project, operators="classic")["scan: - -> +"] == "survived"
+
+
 def test_a_mutant_that_is_only_slower_survives(project):
     misdeed = "time.sleep(0.4); sum(number for number in range(6_000_000))"
     project.write({"risky.py": GUARDED.format(misdeed=misdeed), "test_risky.py": TESTS})

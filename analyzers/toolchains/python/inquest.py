@@ -26,6 +26,7 @@ from analyzers.toolchains.python.vetting import Trust, Vetting
 from analyzers.toolchains.python.worker import Limits, Message
 
 _WHOLE_RUNS = 4
+_LOADING_TURNS = 100_000
 
 
 class Court(NamedTuple):
@@ -184,7 +185,7 @@ class Inquest:
             raise _Unswappable
         return attempt
 
-    def _usual(self, lineup: Sequence[Record], position: int) -> tuple[float, float]:
+    def _usual(self, lineup: Sequence[Record], position: int) -> tuple[float, float, int]:
         if 0 <= position < len(lineup):
-            return lineup[position].seconds, lineup[position].cpu
-        return self._court.seen.load.seconds, self._court.seen.load.seconds
+            return lineup[position].seconds, lineup[position].cpu, lineup[position].turns
+        return self._court.seen.load.seconds, self._court.seen.load.seconds, _LOADING_TURNS

@@ -110,7 +110,7 @@ class Ledger:
             traits.add(WIDE)
         ordered = tuple(sorted(tokens))
         stamp = self._stamp(name, ordered, load)
-        timing = report["seconds"], report["cpu"]
+        timing = report["seconds"], report["cpu"], report["turns"]
         return Record(
             name, file, stamp, ordered, hits, report["lines"], *timing, report["leaves"], frozenset(traits)
         )

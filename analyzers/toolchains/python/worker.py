@@ -27,13 +27,15 @@ _TICK_SECONDS = 0.025
 _WEIGHING_TICKS = 8
 _RUNAWAY_FACTOR = 20
 _RUNAWAY_FLOOR_SECONDS = 0.25
+_TURN_FACTOR = 10
+_TURN_FLOOR = 1000
 
 
 class Limits(NamedTuple):
     memory: int
     seconds: float = float("inf")
-    # For the test at a position, or for loading at -1: its time and CPU time with no mutant.
-    usual: Callable[[int], tuple[float, float]] | None = None
+    # For the test at a position, or for loading at -1: its time, CPU time and loop turns with no mutant.
+    usual: Callable[[int], tuple[float, float, int]] | None = None
     impatient: bool = False  # A test that overstays is given up, which says nothing of the mutant.
 
 
@@ -201,9 +203,10 @@ class Worker:
         """Has the watchdog look at a test that overstays. True when it is time to give the test up."""
         assert limits.usual
         status = self._status
-        usual, usual_cpu = limits.usual(status[wire.TEST] - 1)
+        usual, usual_cpu, usual_turns = limits.usual(status[wire.TEST] - 1)
         if seconds > 3 * usual and status[wire.PID]:
             status[wire.CPU_BUDGET_MS] = int(1000 * (_RUNAWAY_FACTOR * usual_cpu + _RUNAWAY_FLOOR_SECONDS))
+            status[wire.TURN_BUDGET] = min(_TURN_FACTOR * usual_turns + _TURN_FLOOR, 2**31 - 1)
             status[wire.WAIT_BUDGET_MS] = int(1000 * min(left, 1e6))
             with contextlib.suppress(ProcessLookupError):
                 os.kill(status[wire.PID], signal.SIGURG)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import operator
 from collections.abc import Callable
 from functools import partial
@@ -13,6 +14,7 @@ from .watched import watched_name, watched_table
 
 PLACEHOLDER = "\0ubtui hook "  # With a number after it, the constant that a mark calls until it is bound.
 TALLY = f"{PLACEHOLDER}tally"
+TURNS = itertools.count()  # Of all the project's `while` loops.
 _PLAIN = frozenset({int, float, bool, str, bytes, type(None)})
 _OPERATIONS: dict[str, Callable[[Any, Any], Any]] = {
     "Add": operator.add,
@@ -125,6 +127,7 @@ def _differs(result: Any, operation: Callable[[Any, Any], Any], left: Any, right
 
 _MAKERS: dict[str, Callable[..., object]] = {
     "hit": _hit,
+    "turn": lambda _: TURNS.__next__,
     "not none": _not_none,
     "default": _default,
     "operation": _operation,

@@ -53,6 +53,8 @@ def instrument(
         marks.slots = RESERVED_SLOTS
         placer.in_module([site for group in around for site in group if site.reached is None], regions)
         outline["sites"] = _describe_sites(sites, described)
+    if b"while" in module.text:
+        marks.turns(module.tree)
     outline["regions"] = described
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")

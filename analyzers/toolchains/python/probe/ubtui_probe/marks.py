@@ -55,6 +55,10 @@ class Marks:
         for inner in [node for node in nodes if isinstance(node, ast.Lambda)]:
             inner.body = self.before(inner.body, slot)
 
+    def turns(self, tree: ast.AST) -> None:
+        for loop in [node for node in ast.walk(tree) if isinstance(node, ast.While)]:
+            loop.body.insert(0, self.statement(("turn",), loop.body[0]))
+
     def _constant(self, hook: tuple[Any, ...], at: ast.AST) -> ast.expr:
         self.hooks.append(hook)
         return ast.copy_location(ast.Constant(f"{PLACEHOLDER}{len(self.hooks) - 1}"), at)

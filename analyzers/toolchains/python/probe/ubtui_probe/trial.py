@@ -12,6 +12,7 @@ from typing import Any, NoReturn
 
 from . import wire
 from .audit import Audit
+from .hooks import TURNS
 from .lines import LineRecorder
 from .outline import unmarked_files
 from .project import OBSERVE_VARIABLE, Project
@@ -139,7 +140,7 @@ class Trial:
 
     def _observe(self, index: int, following: int | None) -> dict[str, Any]:
         assert self._state
-        start, cpu = self._clock(), time.process_time()
+        start, cpu, turns = self._clock(), time.process_time(), next(TURNS)
         failure, skipped = self._runner.run(index, following)
         seconds, cpu = self._clock() - start, time.process_time() - cpu
         usage, self._usage = self._usage, Usage()
@@ -158,6 +159,7 @@ class Trial:
             **vars(usage),
             "seconds": seconds,
             "cpu": cpu,
+            "turns": next(TURNS) - turns,
             "lines": lines,
             "leaves": leaves,
             "skipped": skipped,

@@ -13,7 +13,7 @@ PICKLE_PROTOCOL = 4  # The two sides may be different releases of Python.
 _LENGTH_BYTES = 8
 
 # Positions in the status array.
-PID, TEST, CPU_BUDGET_MS, WAIT_BUDGET_MS, COPY_DIRTY, TEMPORARY_DIRTY, SPAWNED = range(7)
+PID, TEST, CPU_BUDGET_MS, TURN_BUDGET, WAIT_BUDGET_MS, COPY_DIRTY, TEMPORARY_DIRTY, SPAWNED = range(8)
 STATUS_BYTES = 8 * 4
 
 # The first slots of every region of code.
