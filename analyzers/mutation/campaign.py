@@ -13,6 +13,7 @@ from analyzers.errors import Problem
 from analyzers.execution.bench import Bench
 from analyzers.mutation.model import Mutant, Status, Verdict
 from analyzers.mutation.route import Control, Job, Route, RouteContext, RouteUnsound
+from analyzers.mutation.scheduler import Backlog, work_through
 from analyzers.mutation.verdicts import VerdictStore
 from analyzers.toolchains.base import Outcome, Suite, SuiteRun
 
@@ -77,27 +78,35 @@ class Campaign:
             self.route.resume(job._replace(known_coverage=self.route.job.known_coverage))
 
     def preview(self, mutants: Sequence[Mutant], show: Callable[[Mutant, Verdict], None]) -> None:
-        """After a save: show the kills that need not wait for all the tests which the save concerns."""
+        """After a save: show the verdicts that need not wait for the run which measures coverage."""
 
         def keep(mutant: Mutant, verdict: Verdict) -> None:
             self._store([(mutant, verdict)])
             show(mutant, verdict)
 
-        if mutants and self.was_prepared and not (self.is_prepared or self.job.afresh):
+        if not (mutants and self.was_prepared) or self.is_prepared or self.job.afresh:
+            return
+        if self.route.measures_coverage:
             with contextlib.suppress(RouteUnsound):  # `prepare` will meet it again, and change route.
                 self.route.preview(self.job, mutants, keep)
+        elif self.route.finds_uncovered:
+            self._prepare()
+            self._judge_ahead(mutants, show)
 
     def measure_coverage(self) -> None:
         if self.route.measures_coverage:
             self._prepare()
-        if not self.route.measures_coverage:  # Also where preparing has just given up on the fast route.
+        # Also where preparing has just given up on the fast route. What failing tests cover is of no use.
+        if not self.route.measures_coverage and (self.can_judge or not self.control):
             (bench,) = self._context.workshop.benches(self.job.tree, self.job.cancel, 1)
             start = time.monotonic()
             try:
                 run, coverage = self.suite.measure_coverage(bench)
             finally:
                 bench.restore()
-            self._remember(Control(run, time.monotonic() - start, coverage=coverage))
+            measured = Control(run, time.monotonic() - start)
+            prepared = self.control if self.is_prepared else None
+            self._remember((prepared or measured)._replace(coverage=coverage))
 
     def prepare(self, known_coverage: Mapping[str, FileCoverage] = {}) -> None:
         """Get ready to judge."""
@@ -111,12 +120,7 @@ class Campaign:
 
     def carry_over(self, mutants: Sequence[Mutant]) -> None:
         """After `prepare`: keep the earlier verdicts that the changes did not touch."""
-        bases = {}
-        for mutant in mutants:
-            if stored := self.verdicts.get(mutant):
-                self.route.recall(mutant, stored.verdict._replace(killed_by=stored.last_killer))
-                if stored.basis and stored.basis == self.route.basis(mutant, stored.verdict):
-                    bases[mutant.id] = stored.basis
+        bases = {mutant.id: basis for mutant in mutants if (basis := self._standing_basis(mutant))}
         self.verdicts.prune(mutants, self.suite.sources)
         self.verdicts.carry_over(self.job.key, bases)
 
@@ -152,6 +156,21 @@ class Campaign:
     def close(self) -> None:
         if "route" in self.__dict__:
             self.route.close()
+
+    def _standing_basis(self, mutant: Mutant) -> str:
+        """Empty unless an earlier verdict rests on nothing that has changed."""
+        stored = self.verdicts.get(mutant)
+        if stored is None:
+            return ""
+        self.route.recall(mutant, stored.verdict._replace(killed_by=stored.last_killer))
+        return stored.basis if stored.basis == self.route.basis(mutant, stored.verdict) else ""
+
+    def _judge_ahead(self, mutants: Sequence[Mutant], show: Callable[[Mutant, Verdict], None]) -> None:
+        if self.is_prepared and self.control and self.route.finds_uncovered:
+            backlog = Backlog(lambda _: ())
+            backlog.add(mutant for mutant in mutants if not self._standing_basis(mutant))
+            benches = self._context.workshop.benches(self.job.tree, self.job.cancel, self.control.workers)
+            work_through(backlog, benches, lambda mutant, bench: show(mutant, self.judge(mutant, bench)))
 
     def _prepare(self) -> None:
         self._prepared_for = ""

@@ -60,11 +60,20 @@ def settle(workspace, unit):
     return verdicts
 
 
+def shown_verdicts(file, unit, digest):
+    """Nothing, until all of the saved function's are on the screen."""
+    own = [result for result in file.mutants if result.mutant.function == unit.key]
+    is_open = any(result.stale or result.verdict.status is Status.PENDING for result in own)
+    return [] if is_open or file.digest != digest else [result.verdict for result in own]
+
+
 def time_save(root, language, file):
     build, env = build_command(language, root, file), QUICK_LINK | QUICK_START
     output_of(build, root, env)
     lines = (root / file).read_text().splitlines(keepends=True)
-    with Workspace(load_settings(root, max_workers=2)) as workspace:
+    views = []
+    settings = load_settings(root, max_workers=2)
+    with Workspace(settings, on_view=lambda view: views.append((time.perf_counter(), view))) as workspace:
         workspace.scan()
         unit = median_function(workspace.facts[file], lines)
         settle(workspace, unit)
@@ -73,13 +82,16 @@ def time_save(root, language, file):
         start = time.perf_counter()
         workspace.scan([file])
         workspace.testing.notice([file])
-        verdicts = settle(workspace, unit)
-        seconds = time.perf_counter() - start
+        settle(workspace, unit)
+        with_coverage = time.perf_counter() - start
+        digest = workspace.facts[file].digest
         problems = [problem.message for problem in workspace.view.problems]
-    assert not any(verdict.cached for verdict in verdicts), "the save renewed no verdict"
+    shown = ((at - start, shown_verdicts(view.files[file], unit, digest)) for at, view in views if at > start)
+    seconds, verdicts = next(moment for moment in shown if moment[1])
     start = time.perf_counter()
     output_of(build, root, env)
     building = time.perf_counter() - start
     counts = Counter(f"{verdict.status} by {verdict.route or 'no run'}" for verdict in verdicts)
     print(f"{root.name} save: {len(verdicts)} mutants of {unit.key} in {seconds:.1f} s, {dict(counts)}")
+    print(f"  coverage is in after {with_coverage:.1f} s")
     print(f"  a build takes {building:.1f} s: {shlex.join(build)}", *problems, sep="\n  ", flush=True)

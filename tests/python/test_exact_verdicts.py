@@ -451,6 +451,24 @@ def test_a_flaky_test_earns_no_kill_and_is_named(project, tmp_path, route):
     assert ["test_one_run_in_five is flaky" in problem.message for problem in view.problems] == [True]
 
 
+def test_a_test_with_random_input_gets_several_throws(project, tmp_path):
+    project.write(
+        {
+            "dice.py": "def add(n):\n    return n + 2\n",
+            "test_dice.py": f"""
+                import os, random, dice
+                def test_any_number():
+                    random.random()
+                    if dice.add(2) != 4:
+                        was_lucky = os.path.exists({str(tmp_path / "luck")!r})
+                        os.makedirs({str(tmp_path / "luck")!r}, exist_ok=True)
+                        assert not was_lucky
+            """,
+        }
+    )
+    assert fast_statuses(project, operators="classic") == {"add: + -> -": "killed"}
+
+
 def test_an_entry_of_a_table_is_judged_by_the_tests_that_look_it_up(project):
     entries = ", ".join(f"'k{n}': None" for n in range(8))
     project.write(

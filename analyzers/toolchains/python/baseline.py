@@ -57,9 +57,9 @@ class Baseline:
         return Findings(self._loaded, self._workers, self._serial, self._pace, self._diagnosis.skipped)
 
     def glimpse(self, names: Collection[str]) -> Observations | None:
-        """Only these tests. None unless they pass, and the edit could be followed without a new import."""
+        """Only these tests. None unless the edit concerns them, needs no new import, and they pass."""
         ledger, load = self._ledger, self._renew()
-        if load is None:
+        if load is None or all(ledger.holds(name, load, needs_lines=False) for name in names):
             return None
         self._loaded = load
         answers = self._observe_shares(names)

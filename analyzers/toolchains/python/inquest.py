@@ -110,7 +110,9 @@ class Inquest:
             return None
         left = attempt.answer["left"]
         is_contained = left == usual or left == self._left_unmutated(tests, set(usual))
-        return attempt.verdict(self._mutant.file) if is_contained else None
+        if not is_contained:
+            return None
+        return self._hunt(self._lineup.rethrows(), cold=False) or attempt.verdict(self._mutant.file)
 
     def _left_unmutated(self, tests: Sequence[Record], writers: set[str]) -> object:
         """Other people's caches can make a few tests leave other state than they do in the whole suite."""

@@ -11,7 +11,7 @@ from analyzers.mutation.guesses import Guesses
 from analyzers.mutation.model import Mutant
 from analyzers.toolchains.python.observations import Observations, Record
 from analyzers.toolchains.python.probe.ubtui_probe.outline import code_token
-from analyzers.toolchains.python.probe.ubtui_probe.wire import SHARES, WIDE
+from analyzers.toolchains.python.probe.ubtui_probe.wire import DICE, SHARES, WIDE
 from analyzers.toolchains.python.vetting import Trust, Vetting
 
 _HUNT_SECONDS = 0.005
@@ -20,6 +20,8 @@ _TEST_SECONDS = 0.0001  # What running a test costs beyond its own time.
 _PREVIEW_SECONDS = 0.05
 _WORTH_A_PREVIEW_SECONDS = 0.3
 _PREVIEWED_MUTANTS = 20
+_RETHROWS = 5
+_RETHROW_SECONDS = 0.05
 _SLOW_SHARE = 0.02
 _SWEEP_SECONDS = 0.1  # To start one, and to confirm its kill.
 
@@ -63,6 +65,11 @@ class Lineup:
     def every_killer(self) -> Iterator[Record]:
         """The affected tests that could kill it on their own, likeliest first."""
         return self._able_alone(self._ranked, cold=False)
+
+    def rethrows(self) -> list[Record]:
+        """A test that draws random numbers may have passed by luck."""
+        lucky = [test for test in self.every_killer() if DICE in test.traits]
+        return _within(lucky * _RETHROWS, _RETHROW_SECONDS) if lucky else []
 
     def cold_hunt(self) -> list[Record]:
         """From one file, since collecting is most of what a cold run costs."""

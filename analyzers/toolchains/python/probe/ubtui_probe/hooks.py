@@ -90,24 +90,31 @@ def _operation(slots: memoryview, name: str, variants: list[tuple[Any, ...]]) ->
     literal_side = next((side for _, _, side, _ in variants if side is not None), None)
 
     def observe(left: Any, right: Any, type: Any = type) -> Any:
-        """Each variant has two slots: its value may differ, and its value was seen to differ."""
         if not ((type(left) in _PLAIN or literal_side == 0) and (type(right) in _PLAIN or literal_side == 1)):
-            for variant in others:
-                slots[variant[0]] = 1
+            _doubt(slots, others)
             return original(left, right)
         try:
             result = original(left, right)
         except BaseException:
-            for variant in others:
-                slots[variant[0]] = 1
+            _doubt(slots, others)
             raise
-        for slot, operation, side, constant in others:
-            if not slots[slot + 1]:
-                operands = (constant if side == 0 else left), (constant if side == 1 else right)
-                slots[slot + 1] = _differs(result, operation, *operands)
+        _compare(slots, others, result, left, right)
         return result
 
     return observe
+
+
+def _doubt(slots: memoryview, others: list[tuple[Any, ...]]) -> None:
+    """Each variant has two slots: its value may differ, and its value was seen to differ."""
+    for variant in others:
+        slots[variant[0]] = 1
+
+
+def _compare(slots: memoryview, others: list[tuple[Any, ...]], result: Any, left: Any, right: Any) -> None:
+    for slot, operation, side, constant in others:
+        if not slots[slot + 1]:
+            operands = (constant if side == 0 else left), (constant if side == 1 else right)
+            slots[slot + 1] = _differs(result, operation, *operands)
 
 
 def _differs(result: Any, operation: Callable[[Any, Any], Any], left: Any, right: Any) -> bool:

@@ -12,7 +12,7 @@ from typing import Any
 
 from .project import File, Project
 
-_ListIterator = type(iter([]))
+_ListIterator: type = type(iter([]))
 _OUTRUN_ITEMS = 50
 
 

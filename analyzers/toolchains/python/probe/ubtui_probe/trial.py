@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import random
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -57,6 +58,7 @@ class Trial:
         self._lines = lines
         self._answer = answer
         self._clock = time.perf_counter  # Bound now, before a test can freeze time.
+        self._dice = random.getstate
         self._started = self._clock()
         self._observing = bool(request.get("observe"))
         self._usage = Usage()
@@ -140,11 +142,14 @@ class Trial:
 
     def _observe(self, index: int, following: int | None) -> dict[str, Any]:
         assert self._state
+        dice = self._dice()
         start, cpu, turns = self._clock(), time.process_time(), next(TURNS)
         failure, skipped = self._runner.run(index, following)
         seconds, cpu = self._clock() - start, time.process_time() - cpu
         usage, self._usage = self._usage, Usage()
         self._collect_into(usage)
+        if self._dice() != dice:
+            usage.traits |= {wire.DICE, wire.CHANCY}
         wide = any(fixture.hits for fixture in self._fixtures.values())
         for fixture in self._fixtures.values():
             usage.add(fixture.hits, fixture.reads, fixture.traits)

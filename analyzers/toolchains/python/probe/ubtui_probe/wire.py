@@ -26,6 +26,7 @@ SPAWNS = "spawns"
 UNSEEN = "unseen"  # Some of the code that it runs leaves no marks, so it may reach anything.
 SHARES = "shares"  # Uses a port or path that another worker's tests would use too.
 CHANCY = "chancy"  # May end otherwise next time.
+DICE = "dice"  # Draws on the `random` module.
 WIDE = "wide"  # Runs under a fixture that other tests share.
 
 
