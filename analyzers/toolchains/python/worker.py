@@ -13,8 +13,8 @@ from typing import Any, NamedTuple
 
 from analyzers.cache import digest
 from analyzers.execution.bench import Bench
+from analyzers.execution.crowding import crowding
 from analyzers.execution.process import Supervised, memory_in_use, signal_group
-from analyzers.machine import cores
 from analyzers.mutation.route import RouteUnsound
 from analyzers.toolchains.python.manifest import Manifest
 from analyzers.toolchains.python.probe.ubtui_probe import wire
@@ -193,7 +193,7 @@ class Worker:
         pid = self._status[wire.PID]
         if pid and memory_in_use(pid) > limits.memory:
             return {"overran": f"It took more than {limits.memory >> 20} MB of memory"}
-        if seconds > limits.seconds * _crowding():
+        if seconds > limits.seconds * crowding():
             return {"overran": f"It was still running after {seconds:.0f} s"}
         if pid and _is_gone(pid) and seconds > 1:  # A fork that it left behind holds the channel open.
             return {"ended": True}
@@ -211,7 +211,7 @@ class Worker:
             with contextlib.suppress(ProcessLookupError):
                 os.kill(status[wire.PID], signal.SIGURG)
         patience = _RUNAWAY_FACTOR * usual + 2 * _RUNAWAY_FLOOR_SECONDS
-        return limits.impatient and seconds > patience * _crowding()
+        return limits.impatient and seconds > patience * crowding()
 
     def _await_pid(self) -> int:
         """A child that was asked for a moment ago must not be left to start unwatched."""
@@ -235,11 +235,6 @@ class Worker:
         if any(self._made_at_load):
             self._made_at_load = (frozenset(), frozenset())
             self.bench.restore()
-
-
-def _crowding() -> float:
-    """On a crowded machine everything is slower, through no fault of the mutant."""
-    return max(1, os.getloadavg()[0] / cores())
 
 
 def _is_gone(pid: int) -> bool:
