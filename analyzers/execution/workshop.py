@@ -17,7 +17,6 @@ from analyzers.execution.bench import Bench
 from analyzers.execution.process import Cancellation
 from analyzers.execution.tree import Tree
 from analyzers.execution.workcopy import WorkCopy, remove
-from analyzers.machine import cores as cores
 
 KEPT_WORKSHOPS = 12
 KEPT_SECONDS = 14 * 24 * 3600

@@ -193,5 +193,9 @@ def test_past_the_limit_near_copies_are_still_one_group_and_a_notice_says_so(mon
     index.update({"many": [entry("many", number, [*range(30), 200 + number]) for number in range(500)]})
     assert [len(group.forms) for group in index.groups()] == [510]
     assert len(list(index.pairs())) == 545 and "such as many" in index.problems[0].message
+    assert not index.problems[0].blocking
     index.update({"many": []})
+    assert (len(list(index.pairs())), index.problems) == (45, [])
+    index.update({"few": []})  # Pairs that are gone make room for others.
+    index.update({"few": [entry("few", number, [*range(30), 300 + number]) for number in range(10)]})
     assert (len(list(index.pairs())), index.problems) == (45, [])
