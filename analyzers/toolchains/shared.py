@@ -74,7 +74,7 @@ class ToolSuite(Suite):
     def command(self, bench: Bench, argv: Sequence[str | Path], env: Mapping[str, str] = {}) -> Command:
         from analyzers.execution.process import Command
 
-        return Command([str(word) for word in argv], bench.copy / self.directory, {"NO_COLOR": "1", **env})
+        return Command([str(word) for word in argv], bench.copy / self.directory, env)
 
     def read_coverage(
         self, bench: Bench, run: SuiteRun, reports: Iterable[Report], *, fix: str | None = None

@@ -114,6 +114,14 @@ def test_a_loop_left_spinning_is_no_timeout_while_the_tests_pass(shop):
     assert outline(mutate(shop)[0]) == [("survived", "switch")]
 
 
+def test_a_deadlock_is_caught_without_the_wait(shop):
+    source = 'package shop\nimport "sync"\nvar lock sync.Mutex\nfunc Use() {\nlock.Lock()\nlock.Unlock()\n}\n'
+    shop.write(
+        {"use.go": source, "use_test.go": go_test("shop", "func TestUse(t *testing.T) { Use(); Use() }")}
+    )
+    assert outline(mutate(shop, operators="standard")[0]) == [("killed", "switch")] * 2
+
+
 def test_a_likely_killer_runs_before_the_slow_tests(shop, tmp_path):
     log = tmp_path / "slow runs"
     slow = f"""

@@ -166,6 +166,7 @@ def test_a_missing_runner_comes_with_the_command_that_installs_it(project, files
             [],
             ["Jest: node --x node_modules/jest/bin/jest.js"],
         ),
+        ({"test": 'pnpm run "/^test:.*/"', "test:lint": "a", "test:b": "jest"}, [], ["Jest: jest"]),
         ({"test": "cd app && export A=1 && mocha | tee log"}, [], ["Mocha: cd app && export A=1 && mocha"]),
         ({"test": "xo && ava && tsd"}, [], ["the test script: ava"]),
     ],

@@ -208,3 +208,16 @@ def test_mocha_runs_the_file_of_a_likely_killer_without_the_slow_ones(project, t
     files = {"shop.js": "exports.sum = () => 2 + 3;\n", "test/a.js": slow, "test/b.js": killer}
     (verdict,), _ = mutate(shop(project, "mocha --check-leaks", files))
     assert (verdict.killed_by, verdict.route, log.read_text()) == ("adds", "switch", ".")
+
+
+def test_tests_of_colour_are_left_to_choose_it(project, monkeypatch):
+    monkeypatch.delenv("NO_COLOR", raising=False)
+    link_node_modules(project)
+    project.write(
+        {
+            "package.json": '{"scripts": {"test": "node --test"}}',
+            "paint.js": "exports.on = () => process.env.NO_COLOR === undefined;\n",
+            "paint.test.js": 'require("node:test")("it", () => require("assert")(require("./paint").on()))',
+        }
+    )
+    assert outline(mutate(project)[0]) == [("killed", "switch")]

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from analyzers.toolchains.go import GoSuite
 
 _PROBE = "ubtuiprobe"
+_DEFAULT_ALARM = "-test.timeout=10m0s"
 _CLASHING_FLAG = re.compile(
     r"(?<!\S)--?(cover\w*|exec|toolexec|overlay|gcflags|json|fuzz|c|o|\w*profile|trace)\b"
 )
@@ -104,6 +105,8 @@ class GoRig(CommandRig):
         folder = Path(os.path.normpath(bench.copy / self._folders[program.name]))
         kept = Path(f"{self.exchange(bench)}/programs{folder}")
         tools, binary, *arguments = os.fsdecode((kept / ".start").read_bytes()).split("\0")[:-1]
+        # With no alarm set, Go's runtime ends a deadlock at once.
+        arguments = [word for word in arguments if word != _DEFAULT_ALARM]
         flags = ["-test.failfast"] if stop else [f"-test.testlogfile={self.exchange(bench)}/opened"]
         if test:
             if any(word.startswith("-test.run") for word in arguments):

@@ -1,5 +1,6 @@
 """A package's `test` script, taken apart: what builds, and what runs the tests."""
 
+import contextlib
 import fnmatch
 import json
 import re
@@ -102,7 +103,15 @@ def _called_scripts(step: Step, names: set[str]) -> list[str]:
     if program not in _MANAGERS and step.words[:2] != ("node", "--run"):
         return []
     own = [word for word in takewhile(lambda word: word != "--", rest) if word not in _RUN_WORDS]
-    return own if len(own) == 1 and own[0] in names else []
+    return _named_scripts(own[0].strip("\"'"), names) if len(own) == 1 else []
+
+
+def _named_scripts(word: str, names: set[str]) -> list[str]:
+    """pnpm also takes a regular expression between slashes."""
+    if pattern := re.fullmatch("/(.+)/", word):
+        with contextlib.suppress(re.error):
+            return list(filter(re.compile(pattern[1]).search, sorted(names)))
+    return [word] if word in names else []
 
 
 def _passing_on(inner: list[Step], call: Step) -> list[Step]:
