@@ -76,7 +76,7 @@ class Tree:
     def updated(self, hints: Collection[str]) -> Tree:
         """The snapshot after something happened to these files or folders."""
         entries = dict(self.entries)
-        for path in set(map(self._outermost_unknown, hints)) if len(hints) <= _MOST_HINTS else [""]:
+        for path in self._places_to_walk(hints):
             if entries.pop(path, Entry("", "")).kind == "folder" or not path:
                 inside = f"{path}/" if path else ""
                 entries = {p: e for p, e in entries.items() if not p.startswith(inside) or p.startswith("..")}
@@ -102,6 +102,9 @@ class Tree:
 
     def _kind(self, path: str) -> str | None:
         return "folder" if not path else self.entries[path].kind if path in self.entries else None
+
+    def _places_to_walk(self, hints: Collection[str]) -> set[str]:
+        return set(map(self._outermost_unknown, hints)) if len(hints) <= _MOST_HINTS else {""}
 
     def _outermost_unknown(self, path: str) -> str:
         """A file in a new folder stands for the folder, and one in `node_modules` for all of that."""

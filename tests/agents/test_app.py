@@ -1,8 +1,10 @@
 import os
 
+import psutil
 import pytest
 
 from tests.agents.stage import BETTER_TESTS, HONEST, TEST_FILE
+from tests.support import is_alive
 from tests.tui.driving import running
 from ubtui.workspace.config import load_settings
 from ubtui.workspace.request import EVERYTHING
@@ -40,3 +42,18 @@ async def test_f_asks_shows_the_scores_and_the_diff_and_applies_it_on_a_yes(stag
         await app.until(lambda: "Proof and log" in app.text())
         assert "Fixed 1 finding" in app.text()
     assert stage.files() == before | {TEST_FILE: BETTER_TESTS.encode()}
+
+
+async def test_f_on_a_run_offers_to_stop_it_and_its_agent(stage, results):
+    stage.script({"then": "hang"})
+    async with running(stage.project, results, max_workers=1) as app:
+        await app.press("3", "f")
+        await app.until(lambda: "Have any-agent fix 1 finding?" in app.text())
+        await app.press("y", "enter")
+        await app.until(stage.calls)
+        working = [it for it in psutil.Process().children(recursive=True) if it.name() == "any-agent"]
+
+        await app.press("f", "n", "enter")
+        assert working and all(map(is_alive, working))
+        await app.press("f", "y", "enter")
+        await app.until(lambda: "ubtui fix --resume" in app.text() and not any(map(is_alive, working)))

@@ -73,3 +73,11 @@ def test_the_skill_has_the_projects_limits_and_only_commands_that_exist(bare):
     assert len(commands) > 3
     for name, rest in commands:
         ubtui.get_command(click.Context(ubtui), name).make_context(name, rest.split())
+
+
+def test_with_no_agent_named_those_on_the_path_or_in_the_project_are_set_up(bare):
+    for name in ("claude", "opencode"):
+        (bare.home / "bin" / name).unlink()
+    bare.project.write({".cursor/rules.md": ""})
+    assert bare.run("agents", "install").returncode == 0
+    assert {name.partition("/")[0] for name in bare.files()} == {".agents", ".codex", ".cursor"}

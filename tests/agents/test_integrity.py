@@ -1,6 +1,6 @@
 import pytest
 
-from ubtui.agents.changes import Edit
+from ubtui.agents.changes import Edit, unified_diff
 from ubtui.agents.integrity import may_lose_kills, objections
 
 # A file with one test, its assertion, a way to skip it, and another test to add.
@@ -101,3 +101,11 @@ def test_only_more_than_adding_to_tests_puts_other_kills_in_doubt():
     assert not may_lose_kills(Edit("test_a.py", old, added))
     assert may_lose_kills(Edit("test_a.py", old, old.replace(b"    assert", b"    if 0: assert")))
     assert may_lose_kills(Edit("tests/cases.json", b"[1]", b"[]"))
+
+
+def test_a_diff_names_binary_and_empty_files_without_showing_them():
+    edits = [Edit("logo.png", b"\0old", b"\0new"), Edit("__init__.py", None, b"")]
+    assert unified_diff(edits).decode().splitlines() == [
+        "Binary files a/logo.png and b/logo.png differ",
+        "Empty files /dev/null and b/__init__.py differ",
+    ]

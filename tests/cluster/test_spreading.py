@@ -166,3 +166,21 @@ def test_an_unreachable_scheduler_is_an_error(shop):
         done = shop.run("mutate", "--scheduler", address, env=IMPATIENT)
     assert done.returncode == 4
     assert f"Cannot reach a Dask scheduler at {address}" in done.stderr
+
+
+def test_the_kills_of_a_test_that_proves_flaky_on_a_worker_are_void(cluster, project, signals):
+    # It kills the first mutant, does so again when asked to confirm, and fails once more.
+    test = f"""
+        import os, pathlib, unittest, sums
+        class Sums(unittest.TestCase):
+            def test_flaky(self):
+                if sums.both(5) != [7, 8] and "MACHINE" in os.environ:
+                    with open({str(signals / "runs")!r}, "a") as runs:
+                        runs.write(".")
+                        self.assertGreater(runs.tell(), 3)
+    """
+    settings = 'route = "plain"\noperators = "classic"\nmax_workers = 1\n'
+    sums = "def both(n):\n    return [n + 2, n + 3]\n"
+    project.write({"sums.py": sums, "test_sums.py": test, "ubtui.toml": settings})
+    assert list(statuses(project.json("mutate", "--scheduler", cluster.address)).values()) == ["survived"] * 2
+    assert len((signals / "runs").read_text()) > 3

@@ -72,3 +72,12 @@ def test_a_read_only_checkout_is_measured(project, shell):
     assert "note: Cannot write to .metrics/: Read-only file system." in done.stderr
     assert "add" in shell(f"{UBTUI} crap --no-coverage").stdout
     shell(f"{UBTUI} dry --changed")
+
+
+def test_a_folder_that_a_test_locked_is_still_cleared_away(project, shell):
+    project.write({"left/inner/notes.txt": ""})
+    remove = "import pathlib, analyzers.execution.workcopy as it; it.remove(pathlib.Path('left'))"
+    # With no user mapped, not even root is above the permissions.
+    shell("chmod 0 left/inner left && ! unshare -U ls left")
+    shell(shlex.join(["unshare", "-U", sys.executable, "-c", remove]))
+    assert not (project.root / "left").exists()
