@@ -32,10 +32,13 @@ class Variant(WorkCopy):
         return replace(bench, copy=self.root, scratch=self._scratch, copier=self)
 
     def lay(self, tree: Tree, texts: Mapping[str, bytes]) -> None:
-        """Become `tree`, but for these of its files."""
+        """Become `tree`, with these files in place of its own or beside them."""
         self._texts = dict(texts)
         self._modes = {}
         entries = {path: Entry("file", digest(text)) for path, text in texts.items()}
+        for path in texts.keys() - tree.entries.keys():
+            self._modes[path] = 0o644
+            entries |= {str(folder): Entry("folder", "folder") for folder in Path(path).parents[:-1]}
         self.sync(Tree(tree.root, tree.top, {**tree.entries, **entries}, tree.left_out))
 
     def keep_changes(self) -> None:

@@ -6,6 +6,7 @@ import pytest
 
 from tests.support import require
 from tests.toolchains.harness import link_node_modules
+from tests.toolchains.poms import pom
 from tests.toolchains.switching import mutate, outline
 
 
@@ -19,6 +20,7 @@ class Dialect(NamedTuple):
     test: str  # From a name, and a condition under which it fails.
     creates: str  # A condition: this folder was not there, and now is.
     removes: str  # A condition: this folder was there, and now is not.
+    ending: str = ""
 
 
 GO = Dialect(
@@ -57,9 +59,22 @@ RUST = Dialect(
     'std::fs::create_dir("%s").is_ok()',
     'std::fs::remove_dir("%s").is_ok()',
 )
+JAVA = Dialect(
+    lambda _: require("mvn"),
+    {
+        "pom.xml": pom(),
+        "src/main/java/Sum.java": "class Sum { static int Add(int a, int b) { return a + b; } }\n",
+    },
+    "src/test/java/SumTest.java",
+    "public class SumTest extends Sum {\n",
+    "@org.junit.Test public void Test%s() { org.junit.Assert.assertFalse(%s); }\n",
+    'new java.io.File("%s").mkdir()',
+    'new java.io.File("%s").delete()',
+    "}\n",
+)
 
 
-@pytest.fixture(params=[GO, JEST, RUST], ids=["go", "jest", "rust"])
+@pytest.fixture(params=[GO, JEST, RUST, JAVA], ids=["go", "jest", "rust", "java"])
 def dialect(request, project):
     request.param.prepare(project)
     project.write(request.param.files)
@@ -68,7 +83,7 @@ def dialect(request, project):
 
 def with_tests(project, dialect, **failing_when):
     tests = "".join(dialect.test % test for test in failing_when.items())
-    return project.write({dialect.test_file: dialect.heading + tests})
+    return project.write({dialect.test_file: dialect.heading + tests + dialect.ending})
 
 
 def test_a_flaky_test_earns_no_kill(project, dialect, tmp_path):

@@ -61,6 +61,7 @@ class Court:
 class _Errand(NamedTuple):
     recording: Recording
     test: str | None = None  # None for the whole program.
+    seconds: float | None = None  # What that test takes alone.
 
     @property
     def key(self) -> tuple[str, str | None]:
@@ -117,7 +118,8 @@ class Inquest:
         errands = []
         for test in self._likeliest:
             home = self._homes[test]
-            cost, errand = test.seconds + home.trace.lead + _START_SECONDS, _Errand(home, test.name)
+            cost = test.seconds + home.trace.lead + _START_SECONDS
+            errand = _Errand(home, test.name, cost)
             if cost <= min(left, _HUNT_SHARE * home.seconds) and self._court.trusted.get(errand.key, True):
                 errands.append(errand)
                 left -= cost
@@ -189,7 +191,7 @@ class Inquest:
     ) -> Take | None:
         court, recording = self._court, errand.recording
         steps = STEP_FACTOR * recording.trace.steps + STEP_FLOOR
-        seconds = _LOOP_TIME_FACTOR * recording.seconds + _LOOP_FLOOR_SECONDS
+        seconds = _LOOP_TIME_FACTOR * (errand.seconds or recording.seconds) + _LOOP_FLOOR_SECONDS
         give_orders(court.rig.exchange(self._bench), number, steps, seconds)
         order = Order(
             recording.program,

@@ -3,7 +3,8 @@
 orders   `MUTANT STEPS NANOSECONDS`: the number to turn on, or 0 to record. A run past both limits ends.
 trace    one event a line: `start`, `test NAME NANOSECONDS`, `site NUMBER`, `steps AT_MOST`, `overrun`,
          `shown NUMBER` for a site whose code was read as text,
-         and `took NAME NANOSECONDS` for a test that does not end where the next one begins
+         and `took NAME NANOSECONDS` for a test that does not end where the next one begins.
+         After a `test` with an empty name, sites belong to no test.
 """
 
 from __future__ import annotations
@@ -86,7 +87,7 @@ def _reach(events: Sequence[_Event], tests: Mapping[str, Test]) -> dict[int, lis
     running: dict[Test, None] = {}
     for kind, name, number in events:
         if kind == "test":
-            running = {tests[name]: None}
+            running = {tests[name]: None} if name else {}
         elif kind == "site":
             reach[int(number)].update(running)
     return {number: list(found) for number, found in reach.items()}

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from analyzers.coverage.reports import Report
     from analyzers.execution.bench import Bench
     from analyzers.execution.process import Command, Finished
+    from analyzers.mutation.route import Route, RouteContext
 
 # Gates other than the tests. They would refuse a mutant for its looks, and the project's own JaCoCo agent
 # cannot share a JVM with another.
@@ -81,6 +82,18 @@ class MavenSuite(JavaSuite):
             shutil.rmtree(bench.copy / module / "target/surefire-reports", ignore_errors=True)
         flag = "-Dsurefire.skipAfterFailureCount=1" if stop_at_failure else "-Dmaven.test.failure.ignore=true"
         return self._maven(bench, "test", flag, *self.arguments)
+
+    def logged_test_command(self, bench: Bench, log: Path) -> Command:
+        """In debug mode, which also makes Surefire keep the files that it hands to its JVMs."""
+        flags = ("--debug", "--log-file", str(log), "-Dmaven.test.failure.ignore=true")
+        command = self._maven(bench, "test", *flags, *self.arguments)
+        return command._replace(argv=[word for word in command.argv if word != "--quiet"])
+
+    def fast_route(self, context: RouteContext) -> Route:
+        from analyzers.mutation.switch.route import SwitchRoute
+        from analyzers.toolchains.java.switch.rig import MavenRig
+
+        return SwitchRoute(self, context, MavenRig(self))
 
     def read_run(self, bench: Bench, finished: Finished) -> SuiteRun:
         folders = [bench.copy / module / "target/surefire-reports" for module in self._modules]

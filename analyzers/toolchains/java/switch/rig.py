@@ -1,0 +1,175 @@
+"""Maven on the switch route: each JVM that Surefire would start is a program, and is kept warm."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from analyzers.cache import digest
+from analyzers.execution.bench import Bench
+from analyzers.execution.resident import Reply
+from analyzers.languages import is_test
+from analyzers.mutation.model import Mutant
+from analyzers.mutation.route import Job, RouteUnsound
+from analyzers.mutation.switch.instrument import Plan
+from analyzers.mutation.switch.probe import give_orders
+from analyzers.mutation.switch.rig import Diagnostic, Order, Program, Rig, Survey, Take
+from analyzers.toolchains.base import Outcome, SuiteRun
+from analyzers.toolchains.java.switch import spelling
+from analyzers.toolchains.java.switch.builder import Builder
+from analyzers.toolchains.java.switch.recipe import Fork, Unit
+from analyzers.toolchains.java.switch.stage import Built, Stage
+from analyzers.toolchains.shared import conclude, read_manifest
+
+if TYPE_CHECKING:
+    from analyzers.toolchains.java.maven import MavenSuite
+
+_PROCESSORS = "META-INF/services/javax.annotation.processing.Processor"
+_KEEPS_NO_STATE = re.compile(r"/(junit|hamcrest|opentest4j|apiguardian|jspecify)[^/]*\.jar$")
+# Parts of the JDK that keep what they are given, and that the server does not put back.
+_JDK_STATE = re.compile(
+    r"\bjavax\.|\bjava\.(awt|beans|lang\.management|net|rmi|security|sql|util\.(logging|prefs))\b"
+    r"|\b(setSecurityManager|loadLibrary|setAccessible|FileSystems|FileLock|ForkJoinPool|ExtensionContext)\b"
+)
+_QUICK_SECONDS = 5
+
+
+class MavenRig(Rig):
+    start_seconds = 1.0
+
+    def __init__(self, suite: MavenSuite) -> None:
+        self._suite = suite
+        self._own_builder: Builder | None = None
+        self._stages: dict[int, Stage] = {}
+        self._shares_state: dict[str, bool] = {}  # By fork.
+        self._unfit: set[str] = set()  # The forks whose tests cannot run in a warm JVM.
+
+    def survey(self, bench: Bench, job: Job) -> Survey | None:
+        home = self.exchange(bench) / "build"
+        self._builder = self._own_builder = self._own_builder or Builder(self._suite, home, job.tree)
+        self._tree, self._first = job.tree, bench.index
+        if not self._builder.study(bench, job.tree, afresh=job.afresh):
+            return None
+        units, sources = self._builder.recipe.units, frozenset(self._suite.sources)
+        stamps = {}
+        for unit in units:
+            stamps |= dict.fromkeys(self._files([unit]) & sources, self._stamp(self._seen_by(unit)))
+        unbuilt = sources - stamps.keys()
+        # The compiler runs these, where no switch is turned on.
+        processors = [unit for unit in units if Path(unit.option("-d"), _PROCESSORS).exists()]
+        early = self._files([seen for unit in processors for seen in self._seen_by(unit)])
+        return Survey({path: stamp for path, stamp in stamps.items() if path not in early}, unbuilt)
+
+    def plan(self, path: str, content: bytes, mutants: Sequence[Mutant]) -> Plan:
+        return spelling.plan(path, content, mutants)
+
+    def compile(self, bench: Bench, files: Mapping[str, bytes]) -> Sequence[Diagnostic] | None:
+        self.exchange(bench).mkdir(exist_ok=True)
+        return self._builder.compile(bench, files) if bench.index == self._first else None
+
+    def programs(self, bench: Bench) -> Sequence[Program]:
+        builder = self._builder
+        folders = {
+            unit.option("-d"): frozenset(_packages(unit.option("-d"))) for unit in builder.recipe.units
+        }
+        self._built = Built(
+            builder.key, self._tree, builder.output(), builder.copy.top, builder.javac.classes, folders
+        )
+        self._forks = {fork.name: fork for fork in builder.recipe.forks}
+        return [self._program(bench, fork) for fork in self._forks.values()]
+
+    def exchange(self, bench: Bench) -> Path:
+        return bench.scratch / f"maven-switch-{digest(self._suite.directory.encode())[:8]}"
+
+    def run(self, bench: Bench, order: Order) -> Take | None:
+        fork = self._forks[order.program.name]
+        if order.timeout is None:
+            return self._record(bench, fork, order)
+        take = self._take(bench, fork, order)
+        finished, run = take.finished, take.run
+        is_cut_short = finished.timed_out or finished.out_of_memory
+        return None if order.test and not (run.count or run.failed or is_cut_short) else take
+
+    def test_of(self, failure: str) -> str:
+        return re.sub(r"\(.*", "", failure)
+
+    def close(self) -> None:
+        for stage in self._stages.values():
+            stage.close()
+        if self._own_builder:
+            self._own_builder.close()
+
+    def _seen_by(self, unit: Unit) -> list[Unit]:
+        """With itself, since it sees its own output."""
+        return [other for other in self._builder.recipe.units if unit.sees(other)]
+
+    def _files(self, units: Sequence[Unit]) -> frozenset[str]:
+        return frozenset(path for unit in units for path in self._builder.sources_of(unit))
+
+    def _stamp(self, units: Sequence[Unit]) -> str:
+        return digest(f"{self._builder.key} {self._tree.digest_of_all(self._files(units))}".encode())
+
+    def _program(self, bench: Bench, fork: Fork) -> Program:
+        units = [unit for unit in self._builder.recipe.units if unit.option("-d") in fork.class_path]
+        files = self._files(units)
+        libraries = (entry for entry in fork.class_path if entry.endswith(".jar"))
+        self._shares_state[fork.name] = not all(map(_KEEPS_NO_STATE.search, libraries)) or any(
+            _JDK_STATE.search(read_manifest(bench.copy / path)) for path in files
+        )
+        stamp = digest(f"{fork.name} {self._stamp(units)}".encode())
+        return Program(fork.name, stamp, frozenset(filter(is_test, files)), prefix="")
+
+    def _record(self, bench: Bench, fork: Fork, order: Order) -> Take:
+        """A quick suite runs twice in a new JVM, to show that it can, and how long it then takes."""
+        take = self._take(bench, fork, order)
+        is_layered = not order.fresh and fork.name not in self._unfit
+        if is_layered and _is_clean(take.run) and not take.warm and take.finished.seconds < _QUICK_SECONDS:
+            take = self._take(bench, fork, order)
+        if is_layered and not _is_clean(take.run):
+            give_orders(self.exchange(bench))
+            take = self._take(bench, fork, order._replace(fresh=True))
+            self._unfit |= {fork.name} if _is_clean(take.run) else set()
+        self._compare(fork, take.run)
+        return take
+
+    def _compare(self, fork: Fork, run: SuiteRun) -> None:
+        if _is_clean(run) and self._builder.is_as_studied():
+            if run.count != fork.tests:
+                raise RouteUnsound(f"Surefire runs {fork.tests} tests where a warm JVM finds {run.count}.")
+            self._builder.confirm(fork)
+
+    def _take(self, bench: Bench, fork: Fork, order: Order) -> Take:
+        if bench.index not in self._stages:
+            self._stages[bench.index] = Stage(self.exchange(bench), self._built)
+        stage = self._stages[bench.index]
+        stage.follow(self._built)
+        order = order._replace(fresh=order.fresh or fork.name in self._unfit)
+        reply = stage.run(bench, fork, order, stateless=not self._shares_state[fork.name])
+        if reply.answer and reply.answer["tangled"]:
+            self._unfit.add(fork.name)
+            (self.exchange(bench) / "trace").unlink(missing_ok=True)
+            return self._take(bench, fork, order)
+        return self._read(fork, reply)
+
+    def _read(self, fork: Fork, reply: Reply) -> Take:
+        answer, finished, warm = reply
+        if answer is None:
+            return Take(finished, SuiteRun(Outcome.ERROR, output=finished.output), warm)
+        self._shares_state[fork.name] |= answer["idlers"] and not answer["spent"]
+        # What earlier runs have left could be what filled the heap.
+        finished = finished._replace(code=answer["crashed"], out_of_memory=warm and answer["starved"])
+        run = conclude(finished, answer["failed"], answer["ran"], output=answer["output"])
+        return Take(finished, run, warm, self._shares_state[fork.name])
+
+
+def _is_clean(run: SuiteRun) -> bool:
+    return run.count is not None and not run.failed
+
+
+def _packages(folder: str) -> Iterator[str]:
+    for home, _, names in os.walk(folder):
+        if any(name.endswith(".class") and name != "module-info.class" for name in names):
+            yield ".".join(Path(home).relative_to(folder).parts)
