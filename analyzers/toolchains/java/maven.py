@@ -85,7 +85,7 @@ class MavenSuite(JavaSuite):
 
     def logged_test_command(self, bench: Bench, log: Path) -> Command:
         """In debug mode, which also makes Surefire keep the files that it hands to its JVMs."""
-        flags = ("--debug", "--log-file", str(log), "-Dmaven.test.failure.ignore=true")
+        flags = ("--debug", "--log-file", str(log), "--threads", "1", "-Dmaven.test.failure.ignore=true")
         command = self._maven(bench, "test", *flags, *self.arguments)
         return command._replace(argv=[word for word in command.argv if word != "--quiet"])
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -15,6 +15,7 @@ from analyzers.execution.bench import Bench
 from analyzers.execution.tree import Tree
 from analyzers.execution.variant import Variant
 from analyzers.execution.workcopy import remove
+from analyzers.mutation.route import RouteUnsound
 from analyzers.mutation.switch.rig import Diagnostic
 from analyzers.toolchains.java.switch.javac import Javac, Remark
 from analyzers.toolchains.java.switch.recipe import Fork, Recipe, Unit, read_recipe
@@ -68,6 +69,11 @@ class Builder:
     def sources_of(self, unit: Unit) -> list[str]:
         paths = (os.path.relpath(file, self.copy.root) for file in unit.files)
         return [path for path in paths if path in self._tree.entries]
+
+    def without_classes(self, bench: Bench, sources: Iterable[str]) -> frozenset[str]:
+        """What javac was not given, another plugin may have compiled."""
+        self._suite.forget_classes()
+        return frozenset(path for path in sources if not self._suite.is_built(self.copy.on(bench), path, 1))
 
     def compile(self, bench: Bench, files: Mapping[str, bytes]) -> list[Diagnostic] | None:
         """Only the units that have changed, or that see one which has."""
@@ -128,6 +134,8 @@ class Builder:
             if staged.run(self._suite.logged_test_command(staged, log)).code:
                 return
             recipe = read_recipe(read_manifest(log), self.copy.top)
+        except (LookupError, ValueError, OSError) as error:
+            raise RouteUnsound("This release of Maven or Surefire does not say how it runs tests.") from error
         finally:
             remove(log)  # It lists the whole environment.
             staged.restore()
@@ -149,19 +157,17 @@ class Builder:
         return self.javac.compile(bench, options, unit.files)
 
     def _diagnostics(self, unit: Unit, remarks: Sequence[Remark]) -> Iterator[Diagnostic]:
-        errors = [
-            remark
-            for remark in remarks
-            if remark.kind == "ERROR" and "warnings.and.werror" not in remark.code
-        ]
-        for remark in errors or [
-            remark for remark in remarks if "-Werror" in unit.options and "WARNING" in remark.kind
-        ]:
+        for remark in _objections(remarks, strict="-Werror" in unit.options):
             before = _text_before(remark, unit.option("-encoding") or "utf-8")
             is_mutants_own = is_in_wide_copy(before) or "operator.cant.be.applied" in remark.code
             conclusive = is_mutants_own and ".limit." not in remark.code
             file = os.path.relpath(remark.file, self.copy.root)
             yield Diagnostic(file, remark.line, remark.message, conclusive, len(before))
+
+
+def _objections(remarks: Sequence[Remark], *, strict: bool) -> list[Remark]:
+    errors = [each for each in remarks if each.kind == "ERROR" and "warnings.and.werror" not in each.code]
+    return errors or [each for each in remarks if strict and "WARNING" in each.kind]
 
 
 def _reading_the_probe(files: Sequence[str]) -> list[str]:

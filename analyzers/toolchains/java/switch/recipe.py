@@ -104,7 +104,7 @@ def _forks(name: str, said: str) -> Iterator[Fork]:
     if len(lines) != 1:
         raise RouteUnsound("Surefire does not run a module's tests in one forked JVM.")
     _, folder, _, *words = shlex.split(lines[0])
-    end = next(n for n, word in enumerate(words) if re.search(r"^-jar$|surefireargs|ForkedBooter$", word))
+    end = [bool(re.search(r"^-jar$|surefireargs|ForkedBooter$", word)) for word in words].index(True)
     home = next((word for word in words[end:] if os.path.isdir(word)), "")
     booter, *system = [_properties(Path(home, word)) for word in words[end:] if word.endswith("tmp")]
     provider = [jar for jar in _numbered(booter, "surefireClassPathUrl") if "/maven/surefire/" not in jar]

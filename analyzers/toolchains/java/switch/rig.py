@@ -54,10 +54,10 @@ class MavenRig(Rig):
         if not self._builder.study(bench, job.tree, afresh=job.afresh):
             return None
         units, sources = self._builder.recipe.units, frozenset(self._suite.sources)
-        stamps = {}
+        stamps: dict[str, str] = {}
         for unit in units:
             stamps |= dict.fromkeys(self._files([unit]) & sources, self._stamp(self._seen_by(unit)))
-        unbuilt = sources - stamps.keys()
+        unbuilt = self._builder.without_classes(bench, sources - stamps.keys())
         # The compiler runs these, where no switch is turned on.
         processors = [unit for unit in units if Path(unit.option("-d"), _PROCESSORS).exists()]
         early = self._files([seen for unit in processors for seen in self._seen_by(unit)])

@@ -241,11 +241,12 @@ def _wide(mutant: Mutant, path: Sequence[Node]) -> Switch:
     number = number_of(mutant)
     statement = next(node for node in path if kind(node.parent) in _BLOCKS and node.type != "switch_label")
     marker = Insert(statement.start_byte, _call("mark", number) + b";")
+    return Switch(mutant, _wide_arm(body, delegation, _call("is", number)), b" }", marker)
+
+
+def _wide_arm(body: Node, delegation: Node | None, condition: bytes) -> Copy:
     if delegation:
-        before = b"if (%s) { " % _call("is", number)
-        arm = Copy(delegation.end_byte, body.end_byte - 1, before, b" } else { ", _on_one_line)
-    else:
-        arm = Copy(
-            body.start_byte, body.end_byte, b"{ if (%s) " % _call("is", number), b" else ", _on_one_line
+        return Copy(
+            delegation.end_byte, body.end_byte - 1, b"if (%s) { " % condition, b" } else { ", _on_one_line
         )
-    return Switch(mutant, arm, b" }", marker)
+    return Copy(body.start_byte, body.end_byte, b"{ if (%s) " % condition, b" else ", _on_one_line)

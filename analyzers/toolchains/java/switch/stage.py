@@ -93,7 +93,8 @@ class Stage:
         return text.replace(str(self._built.top), str(self._copy.top))
 
     def _warm_one(self, bench: Bench, fork: Fork) -> Resident:
-        self._warm[fork.name] = self._warm.pop(fork.name, None) or self._resident(bench, fork, fork.name)
+        known = self._warm.pop(fork.name, None)
+        self._warm[fork.name] = known or self._resident(bench, fork, fork.name)
         if len(self._warm) > _WARM_JVMS:
             self._warm.pop(next(iter(self._warm))).close()
         return self._warm[fork.name]
