@@ -1,4 +1,4 @@
-"""Runs a command, and writes the lines of ubtui that it ran, in any process, to coverage/lcov.info.
+"""Runs a command, and writes the lines of ubtui that it ran, in any process, to lcov.info.
 
     python .ci/covered.py pytest -n auto
 
@@ -19,7 +19,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 SOURCES = sorted(path for package in ("analyzers", "ubtui") for path in (ROOT / package).rglob("*.py"))
 MARKS = ROOT / "ubtui/__pycache__/marks"
-REPORT = ROOT / "coverage/lcov.info"
+REPORT = ROOT / "lcov.info"
 HEADER_BYTES = 16  # What ties bytecode to its source.
 # One mapping for the whole process, since each holds a file descriptor.
 PRELUDE = f"""
@@ -66,7 +66,6 @@ def write_report(slots):
     rows = dict.fromkeys(SOURCES, "")
     for (path, line), ran in zip(slots, MARKS.read_bytes(), strict=True):
         rows[path] += f"DA:{line},{ran}\n"
-    REPORT.parent.mkdir(exist_ok=True)
     REPORT.write_text("".join(f"SF:{path}\n{lines}end_of_record\n" for path, lines in rows.items()))
 
 
