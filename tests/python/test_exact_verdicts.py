@@ -485,6 +485,61 @@ def test_an_entry_of_a_table_is_judged_by_the_tests_that_look_it_up(project):
     assert set(fast_statuses(project).values()) == {"killed"}
 
 
+def test_a_generator_that_began_at_import_runs_the_mutant(project):
+    project.write(
+        {
+            "ids.py": """
+                def count():
+                    yield 5
+                    yield 5 + 2
+                numbers = count()
+                next(numbers)
+            """,
+            "test_ids.py": "import ids\ndef test_next(): assert next(ids.numbers) == 7\n",
+        }
+    )
+    verdict = verdicts(project, operators="classic")["count: + -> -"]
+    assert (verdict.status, verdict.route) == ("killed", "import")
+
+
+def test_a_test_with_a_server_on_a_free_port_kills(project):
+    project.write(
+        {
+            "reply.py": "def reply(n):\n    return n + 2\n",
+            "test_reply.py": """
+                import socket, reply
+                def test_served():
+                    with socket.create_server(("127.0.0.1", 0)) as server:
+                        with socket.create_connection(server.getsockname()) as client:
+                            client.send(bytes([reply.reply(2)]))
+                            assert server.accept()[0].recv(len("a")) == bytes([4])
+            """,
+        }
+    )
+    assert fast_statuses(project, operators="classic") == {"reply: + -> -": "killed"}
+
+
+@pytest.mark.parametrize("value", ["frozenset({})", "Name({})", "Decimal({})", "(int, {})"])
+def test_any_kind_of_value_that_is_kept_reaches_the_test_that_checks_it(project, value):
+    made, expected = value.format("str(2 + 3)"), value.format("'5'")
+    project.write(
+        {
+            "kept.py": f"""
+                from decimal import Decimal
+                class Name(str): pass
+                values = []
+                def keep(): values.append({made})
+            """,
+            "test_kept.py": f"""
+                from kept import *
+                def test_keeps(): keep()
+                def test_checks(): assert values == [{expected}]
+            """,
+        }
+    )
+    assert fast_statuses(project, operators="classic") == {"keep: + -> -": "killed"}
+
+
 def test_a_module_that_fails_to_load_is_a_kill_and_says_so(project):
     project.write(
         {

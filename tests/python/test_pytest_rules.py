@@ -25,6 +25,12 @@ CASES = {
         "survived",
     ),
     "a skip": ("raise unittest.SkipTest", CALLS, {}, "survived"),
+    "a file that is skipped": (
+        "raise KeyError",
+        CALLS,
+        {"test_extra.py": "import pytest\npytest.importorskip('absent')"},
+        "killed",
+    ),
     "an expected failure": ("raise KeyError", f"@pytest.mark.xfail\n{CALLS}", {}, "survived"),
     "a mark added by a fixture": (
         "raise KeyError",

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import os
 import sys
+import unittest
 from collections.abc import Generator
 from types import FunctionType
 from typing import Any
@@ -175,7 +176,14 @@ def main(session: Session, arguments: list[str], stop: str) -> None:
 def _trim() -> None:
     """Spare pytest the work that only a report needs, or that it repeats for every test."""
     nodes = sys.modules["_pytest.nodes"]
-    nodes.Node._repr_failure_py = lambda node, excinfo, *_, **__: summary(excinfo.value)
+    in_full = nodes.Node._repr_failure_py
+
+    def in_brief(node: Any, excinfo: Any, *more: Any, **details: Any) -> Any:
+        # pytest reads the reason for skipping a whole file from the full report.
+        is_skip = isinstance(excinfo.value, (pytest.skip.Exception, unittest.SkipTest))
+        return in_full(node, excinfo, *more, **details) if is_skip else summary(excinfo.value)
+
+    nodes.Node._repr_failure_py = in_brief
     nodes.Item.location = property(lambda item: (item.nodeid.partition("::")[0], 0, item.name))
     _remember(sys.modules["_pytest.fixtures"], "getfuncargnames")
 
