@@ -244,6 +244,11 @@ def test_go_mutants():
     ]
 
 
+def test_a_rust_macro_that_declares_items_is_no_call():
+    source = "declare!(a);\nimpl A { declare!(b); }\nfn f() { check!(c); }\n"
+    assert changes("a.rs", source, "standard") == [("check!(c);", "if false { check!(c); }")]
+
+
 def test_rust_mutants():
     source = """
         #[repr(align(1))]

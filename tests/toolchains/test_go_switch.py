@@ -122,6 +122,13 @@ def test_a_deadlock_is_caught_without_the_wait(shop):
     assert outline(mutate(shop, operators="standard")[0]) == [("killed", "switch")] * 2
 
 
+def test_a_mutant_that_sleeps_is_a_timeout_once_the_machine_is_seen_to_be_well(shop):
+    source = 'package shop\nimport "time"\nfunc Wait(d time.Duration) { time.Sleep(d - d) }\n'
+    tests = go_test("shop", "func TestWait(t *testing.T) { Wait(1e12) }")
+    verdicts, _ = mutate(shop.write({"wait.go": source, "wait_test.go": tests}), timeout_factor=1)
+    assert outline(verdicts) == [("timeout", "switch")]
+
+
 def test_a_likely_killer_runs_before_the_slow_tests(shop, tmp_path):
     log = tmp_path / "slow runs"
     slow = f"""

@@ -159,3 +159,11 @@ def test_a_package_that_the_workspace_excludes_is_a_suite_of_its_own(project):
         ("", 2),
         ("old", 1),
     ]
+
+
+def test_the_doctor_names_the_coverage_tool_or_how_to_get_it(project, monkeypatch, tmp_path):
+    require("cargo-llvm-cov")
+    (suite,) = suites_of(crate(project, "pub fn f() {}"), "rust")
+    assert suite.checks()[-1].found.startswith("cargo-llvm-cov ")
+    monkeypatch.setenv("PATH", str(tmp_path))
+    assert [check.found for check in suite.checks()] == [None]

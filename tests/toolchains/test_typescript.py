@@ -120,6 +120,23 @@ def test_a_workspace_package_is_judged_by_the_tests_of_its_dependant(project, ru
     assert verdicts(project, "--lines", "5")["add"] == KILLERS[runner]
 
 
+def test_a_pnpm_workspace_and_a_runner_known_only_by_its_exit_status(project):
+    require("node")
+    project.write(
+        {
+            "package.json": "{}",
+            "pnpm-workspace.yaml": "packages:\n  - 'parts/*'  # All of them.\ncatalog:\n  - other\n",
+            "parts/price/package.json": package(name="price"),
+            "parts/price/index.js": "function add(a, b) {\n  return a + b;\n}\nexports.add = add;\n",
+            "parts/cart/package.json": package(
+                dependencies={"price": "*"}, scripts={"test": "node test/all.js"}
+            ),
+            "parts/cart/test/all.js": 'process.exit(require("../../price").add(2, 3) - 5);',
+        }
+    )
+    assert verdicts(project) == {"add": "the test script"}
+
+
 def test_a_test_in_a_child_process_kills_though_its_coverage_is_lost(project):
     test = """
         const { stdout } = require("node:child_process").spawnSync("node", ["main.js"]);

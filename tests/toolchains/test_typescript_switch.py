@@ -221,3 +221,21 @@ def test_tests_of_colour_are_left_to_choose_it(project, monkeypatch):
         }
     )
     assert outline(mutate(project)[0]) == [("killed", "switch")]
+
+
+def test_a_line_that_its_mutant_could_join_to_the_one_above_takes_the_plain_route(project):
+    source = """
+        exports.run = (act) => {
+          !(act.ready);
+          return -act.size
+        }
+    """
+    test = """
+        const act = { size: 2 };
+        require("node:test")("runs", () => require("assert").equal(require("./run").run(act), -2));
+    """
+    link_node_modules(project)
+    project.write(
+        {"package.json": '{"scripts": {"test": "node --test"}}', "run.js": source, "run.test.js": test}
+    )
+    assert outline(mutate(project)[0]) == [("survived", "plain"), ("killed", "switch")]

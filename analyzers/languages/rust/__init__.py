@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
@@ -148,11 +148,18 @@ def _tail(function: Node) -> Iterator[Edit]:
 
 
 # The call stays for the compiler to see: deleting it often leaves a type that cannot be inferred.
-_skip_call = edits.delete_call(
+_skip_statement = edits.delete_call(
     {"call_expression", "macro_invocation"},
     "if false { %s }",
     wrappers={"expression_statement", "try_expression", "await_expression"},
 )
+
+
+def _skip_call(statement: Node) -> Iterable[Edit]:
+    """Outside a block it is a macro that declares items, and no expression can stand there."""
+    return _skip_statement(statement) if kind(statement.parent) == "block" else ()
+
+
 _LOGGING = r"((log|tracing)::)?(trace|debug|info|warn|error|log|event|(\w+_)?span)!|dbg!"
 
 LANGUAGE = Language(
