@@ -5,6 +5,7 @@ import pytest
 from analyzers.mutation.route import RouteUnsound
 from analyzers.toolchains.java.maven import MavenSuite
 from analyzers.toolchains.java.switch.recipe import read_recipe
+from analyzers.toolchains.java.switch.state import outlives_a_test_class
 from tests.support import require
 from tests.toolchains.poms import pom
 from tests.toolchains.switching import measure, mutate, outline
@@ -116,3 +117,23 @@ def test_a_plugin_that_could_rewrite_classes_is_not_imitated(tmp_path):
     steps = ["compiler:3.13.0:compile (default-compile)", "aspectj-maven-plugin:1.15.0:compile (default)"]
     with pytest.raises(RouteUnsound, match="aspectj:compile after the compiler"):
         read_recipe("".join(f"[INFO] --- {step} @ shop ---\n" for step in steps), tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("code", "is_state"),
+    [
+        (
+            'import static a.B.c; class A { static final String B = "static int x;"; static void c() {} }',
+            False,
+        ),
+        ("class A { static int calls; }", True),
+        ("class A { static final int[] SEEN = new int[1]; }", True),
+        ("class A { static final int B = 1, SEEN[] = new int[1]; }", True),
+        ("interface A { List<String> SEEN = new ArrayList<>(); }", True),
+        ("enum A { ONE; int calls; }", True),
+        ('class A { void b() { System.setProperty("c", "d"); } }', True),
+        ("class A { void b(Path path) { Files.createFile(path); } }", True),
+    ],
+)
+def test_test_classes_run_apart_only_where_nothing_could_pass_between_them(code, is_state):
+    assert outlives_a_test_class(code) is is_state

@@ -1,4 +1,4 @@
-"""Maven on the switch route: each JVM that Surefire would start is a program, and is kept warm."""
+"""Maven on the switch route: each JVM that Surefire would start is kept warm."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ from analyzers.mutation.switch.instrument import Plan
 from analyzers.mutation.switch.probe import give_orders
 from analyzers.mutation.switch.rig import Diagnostic, Order, Program, Rig, Survey, Take
 from analyzers.toolchains.base import Outcome, SuiteRun
-from analyzers.toolchains.java.switch import spelling
+from analyzers.toolchains.java.switch import spelling, state
 from analyzers.toolchains.java.switch.builder import Builder
 from analyzers.toolchains.java.switch.recipe import Fork, Unit
 from analyzers.toolchains.java.switch.stage import Built, Stage
@@ -28,12 +28,6 @@ if TYPE_CHECKING:
     from analyzers.toolchains.java.maven import MavenSuite
 
 _PROCESSORS = "META-INF/services/javax.annotation.processing.Processor"
-_KEEPS_NO_STATE = re.compile(r"/(junit|hamcrest|opentest4j|apiguardian|jspecify)[^/]*\.jar$")
-# Parts of the JDK that keep what they are given, and that the server does not put back.
-_JDK_STATE = re.compile(
-    r"\bjavax\.|\bjava\.(awt|beans|lang\.management|net|rmi|security|sql|util\.(logging|prefs))\b"
-    r"|\b(setSecurityManager|loadLibrary|setAccessible|FileSystems|FileLock|ForkJoinPool|ExtensionContext)\b"
-)
 _QUICK_SECONDS = 5
 
 
@@ -45,6 +39,8 @@ class MavenRig(Rig):
         self._own_builder: Builder | None = None
         self._stages: dict[int, Stage] = {}
         self._shares_state: dict[str, bool] = {}  # By fork.
+        self._forks: dict[str, Fork] = {}  # By program, each with only its test classes.
+        self._counts: dict[str, dict[str, int | None]] = {}  # By fork and program: the tests that passed.
         self._unfit: set[str] = set()  # The forks whose tests cannot run in a warm JVM.
 
     def survey(self, bench: Bench, job: Job) -> Survey | None:
@@ -78,8 +74,7 @@ class MavenRig(Rig):
         self._built = Built(
             builder.key, self._tree, builder.output(), builder.copy.top, builder.javac.classes, folders
         )
-        self._forks = {fork.name: fork for fork in builder.recipe.forks}
-        return [self._program(bench, fork) for fork in self._forks.values()]
+        return [program for fork in builder.recipe.forks for program in self._programs(bench, fork)]
 
     def exchange(self, bench: Bench) -> Path:
         return bench.scratch / f"maven-switch-{digest(self._suite.directory.encode())[:8]}"
@@ -112,15 +107,29 @@ class MavenRig(Rig):
     def _stamp(self, units: Sequence[Unit]) -> str:
         return digest(f"{self._builder.key} {self._tree.digest_of_all(self._files(units))}".encode())
 
-    def _program(self, bench: Bench, fork: Fork) -> Program:
+    def _programs(self, bench: Bench, fork: Fork) -> Iterator[Program]:
+        """Test classes that share no state are a program each, which spares a survivor most of them."""
         units = [unit for unit in self._builder.recipe.units if unit.option("-d") in fork.class_path]
-        files = self._files(units)
-        libraries = (entry for entry in fork.class_path if entry.endswith(".jar"))
-        self._shares_state[fork.name] = not all(map(_KEEPS_NO_STATE.search, libraries)) or any(
-            _JDK_STATE.search(read_manifest(bench.copy / path)) for path in files
+        sources = [read_manifest(file) for unit in units for file in self._originals(bench, unit)]
+        is_shared = any(map(state.library_keeps_state, fork.class_path)) or any(
+            map(state.outlives_a_run, sources)
         )
-        stamp = digest(f"{fork.name} {self._stamp(units)}".encode())
-        return Program(fork.name, stamp, frozenset(filter(is_test, files)), prefix="")
+        self._shares_state[fork.name] = is_shared
+        classes = fork.settings["classes"]
+        is_whole = is_shared or not classes or any(map(state.outlives_a_test_class, sources))
+        groups = {fork.name: classes} if is_whole else {f"{fork.name} {each}": [each] for each in classes}
+        self._counts[fork.name] = dict.fromkeys(groups)
+        stamp, tests = self._stamp(units), frozenset(filter(is_test, self._files(units)))
+        for name, group in groups.items():
+            self._forks[name] = fork._replace(settings={**fork.settings, "classes": group})
+            yield Program(name, digest(f"{name} {stamp}".encode()), tests, prefix="")
+
+    def _originals(self, bench: Bench, unit: Unit) -> list[Path]:
+        """Without their switches. Generated sources are only in the builder's copy."""
+        paths = (
+            (bench.copy / os.path.relpath(file, self._builder.copy.root), Path(file)) for file in unit.files
+        )
+        return [own if own.exists() else generated for own, generated in paths]
 
     def _record(self, bench: Bench, fork: Fork, order: Order) -> Take:
         """A quick suite runs twice in a new JVM, to show that it can, and how long it then takes."""
@@ -132,13 +141,16 @@ class MavenRig(Rig):
             give_orders(self.exchange(bench))
             take = self._take(bench, fork, order._replace(fresh=True))
             self._unfit |= {fork.name} if _is_clean(take.run) else set()
-        self._compare(fork, take.run)
+        self._compare(fork, order.program, take.run)
         return take
 
-    def _compare(self, fork: Fork, run: SuiteRun) -> None:
-        if _is_clean(run) and self._builder.is_as_studied():
-            if run.count != fork.tests:
-                raise RouteUnsound(f"Surefire runs {fork.tests} tests where a warm JVM finds {run.count}.")
+    def _compare(self, fork: Fork, program: Program, run: SuiteRun) -> None:
+        """Once all the fork's programs have passed."""
+        counts = self._counts[fork.name]
+        counts[program.name] = run.count if _is_clean(run) else None
+        if None not in counts.values() and self._builder.is_as_studied():
+            if (found := sum(filter(None, counts.values()))) != fork.tests:
+                raise RouteUnsound(f"Surefire runs {fork.tests} tests where a warm JVM finds {found}.")
             self._builder.confirm(fork)
 
     def _take(self, bench: Bench, fork: Fork, order: Order) -> Take:

@@ -45,7 +45,7 @@ _VALUES = {
 _CONSTANT_TYPE = re.compile(r"byte|short|int|long|char|float|double|boolean|(java\.lang\.)?String|var")
 _FINAL_NAME = re.compile(rb"\bfinal\s+\w+\s+(\w+)\s*=")
 _LARGEST_TABLE = 2000  # With a switch for each element, its method would be over the JVM's 64 KB.
-_TOKEN = re.compile(
+TOKEN = re.compile(
     rb'''("""(?:\\.|[^\\])*?"""|"(?:\\.|[^\\"])*"|'(?:\\.|[^\\'])+')|//[^\r\n]*|/\*.*?\*/|[\r\n]''', re.DOTALL
 )
 
@@ -68,7 +68,7 @@ def _call(method: str, number: int | None = None) -> bytes:
 
 def _on_one_line(code: bytes) -> bytes:
     """But for text blocks."""
-    return _TOKEN.sub(lambda token: token[1] or b" ", code)
+    return TOKEN.sub(lambda token: token[1] or b" ", code)
 
 
 def _below(root: Node) -> Iterator[Node]:
