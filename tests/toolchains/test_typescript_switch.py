@@ -226,7 +226,7 @@ def test_tests_of_colour_are_left_to_choose_it(project, monkeypatch):
 def test_a_line_that_its_mutant_could_join_to_the_one_above_takes_the_plain_route(project):
     source = """
         exports.run = (act) => {
-          !(act.ready);
+          !(act.ready) || act.size;
           return -act.size
         }
     """
@@ -238,4 +238,8 @@ def test_a_line_that_its_mutant_could_join_to_the_one_above_takes_the_plain_rout
     project.write(
         {"package.json": '{"scripts": {"test": "node --test"}}', "run.js": source, "run.test.js": test}
     )
-    assert outline(mutate(project)[0]) == [("survived", "plain"), ("killed", "switch")]
+    assert outline(mutate(project)[0]) == [
+        ("survived", "plain"),
+        ("survived", "switch"),
+        ("killed", "switch"),
+    ]
