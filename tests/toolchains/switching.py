@@ -37,5 +37,5 @@ def statuses_by_line(project, file):
 
 def noted_statuses(source):
     """The same, as the comments in the source give them."""
-    notes = (re.search("// (.*)", line) for line in source.splitlines())
+    notes = (re.search("(?://|;;) (.*)", line) for line in source.splitlines())
     return [(line, word) for line, note in enumerate(notes, 1) if note for word in note[1].split()]

@@ -1,5 +1,6 @@
 """What the switch route must do in every language."""
 
+import re
 from typing import NamedTuple
 
 import pytest
@@ -21,6 +22,15 @@ class Dialect(NamedTuple):
     creates: str  # A condition: this folder was not there, and now is.
     removes: str  # A condition: this folder was there, and now is not.
     ending: str = ""
+    condition: object = str  # Translates one from C's notation.
+
+
+def prefixed(condition):
+    condition = re.sub(r"Add\((\d), (\d)\) (\S+) (\d)", r"(\3 (Add \1 \2) \4)", condition)
+    for operator, head in (("&&", "and"), ("||", "or")):
+        if operator in condition:
+            condition = f"({head} {condition.replace(operator, '')})"
+    return condition.replace("!=", "not=").replace("!(", "(not ")
 
 
 GO = Dialect(
@@ -72,9 +82,19 @@ JAVA = Dialect(
     'new java.io.File("%s").delete()',
     "}\n",
 )
+CLOJURE = Dialect(
+    lambda _: require("clojure"),
+    {"deps.edn": '{:mvn/repos {"clojars" nil}}', "src/sum.clj": "(ns sum)\n(defn Add [a b] (+ a b))\n"},
+    "test/sum_test.clj",
+    "(ns sum-test (:use clojure.test sum))\n",
+    "(deftest Test%s (is (not %s)))\n",
+    '(.mkdir (java.io.File. "%s"))',
+    '(.delete (java.io.File. "%s"))',
+    condition=prefixed,
+)
 
 
-@pytest.fixture(params=[GO, JEST, RUST, JAVA], ids=["go", "jest", "rust", "java"])
+@pytest.fixture(params=[GO, JEST, RUST, JAVA, CLOJURE], ids=["go", "jest", "rust", "java", "clojure"])
 def dialect(request, project):
     request.param.prepare(project)
     project.write(request.param.files)
@@ -82,7 +102,7 @@ def dialect(request, project):
 
 
 def with_tests(project, dialect, **failing_when):
-    tests = "".join(dialect.test % test for test in failing_when.items())
+    tests = "".join(dialect.test % (name, dialect.condition(when)) for name, when in failing_when.items())
     return project.write({dialect.test_file: dialect.heading + tests + dialect.ending})
 
 

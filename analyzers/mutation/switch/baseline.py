@@ -95,7 +95,8 @@ class Baseline:
         seconds = take.finished.seconds
         trace = read_trace(exchange, seconds)
         recording = Recording(program, take.run, seconds, trace, program.blind or take.blind)
-        return self._take(bench, program, fresh=True) if take.warm and not recording.passed else recording
+        in_doubt = take.warm and not (recording.passed or fresh)
+        return self._take(bench, program, fresh=True) if in_doubt else recording
 
 
 def overall(recordings: Sequence[Recording]) -> SuiteRun:

@@ -57,7 +57,9 @@ class Build:
 
     def is_switched(self, mutant_id: str) -> bool:
         switch = self.switches.get(mutant_id)
-        return bool(switch and switch.arm and mutant_id not in self._refused[switch.mutant.file])
+        if not (switch and (switch.arm or switch.loaded)):
+            return False
+        return mutant_id not in self._refused[switch.mutant.file]
 
     def _narrow_down(self, benches: Sequence[Bench]) -> bool:
         """One round for each layer of packages that holds a bad mutant, however many there are."""

@@ -37,7 +37,7 @@ class Copy(NamedTuple):
 
 
 class Switch(NamedTuple):
-    """How one mutant is built in. With no `arm` it is not, and takes the plain route."""
+    """How one mutant is built in. With no `arm` it is not, and takes the plain route unless `loaded`."""
 
     mutant: Mutant
     arm: Copy | None = None  # Goes in front of the host.
@@ -46,6 +46,7 @@ class Switch(NamedTuple):
     # Goes at the end of the file and never runs. It shows the errors that the host's presence would hide.
     witness: Copy | None = None
     wider: Switch | None = None  # Takes its place if the compiler objects, and has the last word.
+    loaded: bool = False  # It needs no arm: the rig loads the mutated text for each run.
 
 
 class Plan(NamedTuple):

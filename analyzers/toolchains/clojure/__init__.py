@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import re
 import shlex
@@ -30,10 +31,13 @@ if TYPE_CHECKING:
     from analyzers.coverage.model import FileCoverage
     from analyzers.execution.bench import Bench
     from analyzers.execution.process import Command, Finished
+    from analyzers.mutation.route import Route, RouteContext
 
 CLOVERAGE_VERSION = "1.2.4"
 
 _RUN_TESTS = Path(__file__).with_name("run_tests.clj")
+_SERVER = Path(__file__).with_name("switch") / "runtime/server.clj"
+_COGNITECT = "cognitect.test-runner"
 # The summaries of clojure.test, Kaocha and Speclj.
 _COUNT = re.compile(r"^(?:Ran )?(\d+) (?:tests?(?: containing|,)|examples,)", re.MULTILINE)
 _TROUBLE = re.compile(r"^(?:\d+ .*, )?[1-9]\d* (?:failures?|errors?)\b", re.MULTILINE)
@@ -70,6 +74,18 @@ class ClojureSuite(ToolSuite):
     @abstractmethod
     def fetch_arguments(self) -> list[str]:
         """Those that only fetch Cloverage."""
+
+    @abstractmethod
+    def serving_arguments(self) -> list[str] | None:
+        """Those that load the server ahead of the runner. None unless that is known to be clojure.test's."""
+
+    def fast_route(self, context: RouteContext) -> Route | None:
+        if self.serving_arguments() is None:
+            return None
+        from analyzers.mutation.switch.route import SwitchRoute
+        from analyzers.toolchains.clojure.switch.rig import ClojureRig
+
+        return SwitchRoute(self, context, ClojureRig(self, context.memory_limit))
 
     def checks(self) -> list[Check]:
         return [
@@ -111,10 +127,11 @@ class ClojureSuite(ToolSuite):
         run = self.read_run(bench, finished._replace(code=0) if output.exists() else finished)
         return self.read_coverage(bench, run, (report._replace(folder=self.directory) for report in reports))
 
-    def launch(self, bench: Bench, arguments: Sequence[str]) -> Command:
+    def launch(self, bench: Bench, arguments: Sequence[str], *jvm_options: str) -> Command:
         # Leiningen's plugin would otherwise look for the latest release on each run.
         version = {"CLOVERAGE_VERSION": os.environ.get("CLOVERAGE_VERSION", CLOVERAGE_VERSION)}
-        return self.command(bench, [self.tools[0].require(), *arguments], jvm_environment(bench) | version)
+        env = jvm_environment(bench, *jvm_options) | version
+        return self.command(bench, [self.tools[0].require(), *arguments], env)
 
 
 def _failures(output: str) -> Iterator[str]:
@@ -132,6 +149,12 @@ class LeiningenSuite(ClojureSuite):
     def test_command(self, bench: Bench, *, stop_at_failure: bool) -> Command:
         return self.launch(bench, ["test", *self.arguments])
 
+    def serving_arguments(self) -> list[str] | None:
+        if re.search(r'(?s):aliases.*[{\]\n]\s*"test"\s+[\[^"]', self._project()):  # It replaces the task.
+            return None
+        injection = f"(load-file {json.dumps(str(_SERVER))})"
+        return ["update-in", ":injections", "conj", injection, "--", "test", *self.arguments]
+
     def coverage_arguments(self) -> list[str]:
         return [*self._with_plugin(), "cloverage", "--output", "target/coverage", "--html"]
 
@@ -139,9 +162,12 @@ class LeiningenSuite(ClojureSuite):
         return [*self._with_plugin(), "cloverage", "--help"]
 
     def _with_plugin(self) -> list[str]:
-        if "lein-cloverage" in read_manifest(self.root / self.directory / "project.clj"):
+        if "lein-cloverage" in self._project():
             return []
         return ["update-in", ":plugins", "conj", f'[lein-cloverage "{CLOVERAGE_VERSION}"]', "--"]
+
+    def _project(self) -> str:
+        return read_manifest(self.root / self.directory / "project.clj")
 
 
 class CliSuite(ClojureSuite):
@@ -152,9 +178,19 @@ class CliSuite(ClojureSuite):
         name, alias = self._alias(":spec", ":test")
         if ":main-opts" in alias or ":exec-fn" in alias:
             return self.launch(bench, [_invocation(name, alias), *self.arguments])
-        paths = edn.strings(self._test_paths())
-        extra = f"{{:aliases {{:ubtui {{:extra-paths {paths}}}}}}}"
-        return self.launch(bench, ["-Sdeps", extra, f"-M{name}:ubtui", str(_RUN_TESTS), *self._test_paths()])
+        return self.launch(bench, self._without_runner(name))
+
+    def serving_arguments(self) -> list[str] | None:
+        name, alias = self._alias(":spec", ":test")
+        server = ["-i", str(_SERVER)]
+        if not (":main-opts" in alias or ":exec-fn" in alias):
+            return self._without_runner(name, *server)
+        is_bare = alias.get(":exec-fn") == f"{_COGNITECT}.api/test" and ":exec-args" not in alias
+        options = alias.get(":main-opts", ["-m", _COGNITECT] if is_bare and not self.arguments else [])
+        if options[:2] != ["-m", _COGNITECT]:
+            return None
+        extra = f"{{:aliases {{:ubtui {{:main-opts {edn.strings([*server, *options])}}}}}}}"
+        return ["-Sdeps", extra, f"-M{name}:ubtui", *self.arguments]
 
     def coverage_arguments(self) -> list[str]:
         name, alias = self._alias(":cov", ":coverage", ":cloverage")
@@ -171,6 +207,10 @@ class CliSuite(ClojureSuite):
 
     def fetch_arguments(self) -> list[str]:
         return ["-Sdeps", f"{{:deps {_CLOVERAGE}}}", "-P"]
+
+    def _without_runner(self, alias: str, *options: str) -> list[str]:
+        extra = f"{{:aliases {{:ubtui {{:extra-paths {edn.strings(self._test_paths())}}}}}}}"
+        return ["-Sdeps", extra, f"-M{alias}:ubtui", *options, str(_RUN_TESTS), *self._test_paths()]
 
     def _deps(self) -> edn.Map:
         return edn.read_map(read_manifest(self.root / self.directory / "deps.edn"))

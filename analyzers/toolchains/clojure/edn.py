@@ -15,7 +15,7 @@ Map = dict[str, Any]
 
 def read_map(text: str) -> Map:
     """Maps become dicts and vectors lists. A string loses its quotes, and anything else stays as written."""
-    values = map(_value, _forms(_parse(text.encode())))
+    values = map(_value, _forms(parse(text.encode())))
     return next((value for value in values if isinstance(value, dict)), {})
 
 
@@ -32,7 +32,7 @@ def strings(texts: Iterable[str]) -> str:
 def lines_for_other_platforms(content: bytes) -> list[range]:
     """Lines that hold nothing but a branch of a reader conditional that the JVM skips."""
     found: list[range] = []
-    pending = [_parse(content)]
+    pending = [parse(content)]
     while pending:
         node = pending.pop()
         pending += node.named_children
@@ -51,7 +51,7 @@ def _skipped_lines(conditional: Node, content: bytes) -> Iterator[range]:
             yield range(first, branch.end_point.row + 2 - bool(after.strip(b" \t\r)]}")))
 
 
-def _parse(content: bytes) -> Node:
+def parse(content: bytes) -> Node:
     from tree_sitter_language_pack import get_parser
 
     return get_parser("clojure").parse(content).root_node
