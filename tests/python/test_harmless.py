@@ -97,6 +97,21 @@ def test_a_loop_that_feeds_its_own_list_is_ended_without_the_wait(project):
     assert (verdict.status, "grows as fast" in verdict.reason) == ("timeout", True)
 
 
+@pytest.mark.parametrize(
+    "caller", ["threading.Thread(target=down).start()", "down()"], ids=["thread", "import"]
+)
+def test_an_endless_loop_is_named_wherever_it_runs(project, caller):
+    source = "import threading\ndef down(n=3):\n    while n:\n        n = n - 3\ndef run(): " + caller
+    project.write(
+        {
+            "count.py": source + ("\nrun()\n" if caller == "down()" else "\n"),
+            "test_count.py": "import count\ndef test_run(): count.run()\n",
+        }
+    )
+    verdict = verdicts(project, operators="classic")["down: - -> +"]
+    assert verdict.reason.startswith("The loop at count.py:3 does not end")
+
+
 def test_a_loop_whose_turns_are_only_slower_is_left_to_end(project):
     project.write(
         {

@@ -28,7 +28,7 @@ class Record(NamedTuple):
     lines: Mapping[str, tuple[int, ...]] | None
     seconds: float
     cpu: float
-    turns: int  # Of `while` loops.
+    turns: int  # Of its busiest `while` loop.
     leaves: str  # A digest of the state that it leaves for later tests; empty for none.
     traits: frozenset[str]
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 import operator
 from collections.abc import Callable
 from functools import partial
@@ -10,11 +9,11 @@ from mmap import mmap
 from types import CodeType
 from typing import Any, cast
 
+from .runaway import COUNTERS
 from .watched import watched_name, watched_table
 
 PLACEHOLDER = "\0ubtui hook "  # With a number after it, the constant that a mark calls until it is bound.
 TALLY = f"{PLACEHOLDER}tally"
-TURNS = itertools.count()  # Of all the project's `while` loops.
 _PLAIN = frozenset({int, float, bool, str, bytes, type(None)})
 _OPERATIONS: dict[str, Callable[[Any, Any], Any]] = {
     "Add": operator.add,
@@ -43,7 +42,7 @@ _OPERATIONS: dict[str, Callable[[Any, Any], Any]] = {
 }
 
 
-def bind(code: CodeType, hooks: list[tuple[Any, ...]], tally: mmap, base: int) -> CodeType:
+def bind(code: CodeType, hooks: list[tuple[Any, ...]], tally: mmap | bytes, base: int) -> CodeType:
     """Put real hooks among the code's constants, where they are quick to load and pollute no namespace."""
     slots = memoryview(tally)[base:]
 
@@ -134,7 +133,7 @@ def _differs(result: Any, operation: Callable[[Any, Any], Any], left: Any, right
 
 _MAKERS: dict[str, Callable[..., object]] = {
     "hit": _hit,
-    "turn": lambda _: TURNS.__next__,
+    "loop": lambda _, place, which: COUNTERS[place][which].__next__,
     "not none": _not_none,
     "default": _default,
     "operation": _operation,

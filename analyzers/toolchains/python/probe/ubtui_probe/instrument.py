@@ -54,7 +54,7 @@ def instrument(
         placer.in_module([site for group in around for site in group if site.reached is None], regions)
         outline["sites"] = _describe_sites(sites, described)
     if b"while" in module.text:
-        marks.turns(module.tree)
+        marks.loops(module.tree, filename)
     outline["regions"] = described
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import ast
+import warnings
+from types import CodeType
 from typing import Any
 
-from .hooks import PLACEHOLDER, TALLY
+from .hooks import PLACEHOLDER, TALLY, bind
 from .syntax import FUNCTIONS, Function, has_docstring, inner_statements
 
 
@@ -55,13 +57,28 @@ class Marks:
         for inner in [node for node in nodes if isinstance(node, ast.Lambda)]:
             inner.body = self.before(inner.body, slot)
 
-    def turns(self, tree: ast.AST) -> None:
-        for loop in [node for node in ast.walk(tree) if isinstance(node, ast.While)]:
-            loop.body.insert(0, self.statement(("turn",), loop.body[0]))
+    def loops(self, tree: ast.AST, filename: str) -> None:
+        blocks = [
+            getattr(node, field, None) for node in ast.walk(tree) for field in ("body", "orelse", "finalbody")
+        ]
+        for block in [block for block in blocks if isinstance(block, list)]:
+            for loop in [statement for statement in block if isinstance(statement, ast.While)]:
+                place = f"{filename}:{loop.lineno}"
+                block.insert(block.index(loop), self.statement(("loop", place, 0), loop))
+                loop.body.insert(0, self.statement(("loop", place, 1), loop.body[0]))
 
     def _constant(self, hook: tuple[Any, ...], at: ast.AST) -> ast.expr:
         self.hooks.append(hook)
         return ast.copy_location(ast.Constant(f"{PLACEHOLDER}{len(self.hooks) - 1}"), at)
+
+
+def compile_counting_loops(tree: ast.Module, filename: str, flags: int = 0) -> CodeType:
+    """For a mutant, which has no other marks."""
+    marks = Marks()
+    marks.loops(tree, filename)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        return bind(compile(tree, filename, "exec", flags, dont_inherit=True), marks.hooks, b"", 0)
 
 
 def _entrance(function: Function) -> tuple[int, ast.stmt]:

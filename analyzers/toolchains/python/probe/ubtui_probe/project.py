@@ -173,10 +173,20 @@ class Project:
         file.slots[wire.INSPECTED] = 1
         self.unmarked.add(file.path)
         try:
-            return compile(content, filename, "exec", dont_inherit=True)
+            return _compile_unmarked(content, filename, is_mutant=not file.is_intact(content))
         except SyntaxError:
             self.not_compiled.add(file.path)
             raise
+
+
+def _compile_unmarked(content: bytes, filename: str, *, is_mutant: bool) -> CodeType:
+    if is_mutant and b"while " in content:
+        import ast
+
+        from .marks import compile_counting_loops
+
+        return compile_counting_loops(ast.parse(content, filename), filename)
+    return compile(content, filename, "exec", dont_inherit=True)
 
 
 def _extent(file: File, slot: int) -> tuple[str, int, int]:

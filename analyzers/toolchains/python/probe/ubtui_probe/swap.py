@@ -12,6 +12,7 @@ from typing import Any
 
 from .constants import only_repacks, unknown_callees
 from .live_code import LiveCode, LiveFile, assign, own_code
+from .marks import compile_counting_loops
 from .outline import RegionOutline
 from .project import Project
 from .syntax import FUNCTIONS, first_line
@@ -76,6 +77,8 @@ def _compile(live: LiveFile, region: RegionOutline, source: str, kept: str, line
             wrapper: Any = ast.parse(f"class {name}: pass").body[0]
             wrapper.body, tree.body = tree.body, [wrapper]
         flags = live.file.code(observed=False).co_flags & _FUTURE_FLAGS
+        if "while" in source:
+            return own_code(compile_counting_loops(tree, live.file.filename, flags), region)
         return own_code(compile(tree, live.file.filename, "exec", flags, dont_inherit=True), region)
 
 

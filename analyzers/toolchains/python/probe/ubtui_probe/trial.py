@@ -13,10 +13,10 @@ from typing import Any, NoReturn
 
 from . import wire
 from .audit import Audit
-from .hooks import TURNS
 from .lines import LineRecorder
 from .outline import unmarked_files
 from .project import OBSERVE_VARIABLE, Project
+from .runaway import most_turns_since, readings
 from .runner import Runner
 from .state import State
 from .watchdog import Watchdog
@@ -143,7 +143,7 @@ class Trial:
     def _observe(self, index: int, following: int | None) -> dict[str, Any]:
         assert self._state
         dice = self._dice()
-        start, cpu, turns = self._clock(), time.process_time(), next(TURNS)
+        start, cpu, turns = self._clock(), time.process_time(), readings()
         failure, skipped = self._runner.run(index, following)
         seconds, cpu = self._clock() - start, time.process_time() - cpu
         usage, self._usage = self._usage, Usage()
@@ -164,7 +164,7 @@ class Trial:
             **vars(usage),
             "seconds": seconds,
             "cpu": cpu,
-            "turns": next(TURNS) - turns,
+            "turns": most_turns_since(turns),
             "lines": lines,
             "leaves": leaves,
             "skipped": skipped,

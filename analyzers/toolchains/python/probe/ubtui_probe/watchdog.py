@@ -28,15 +28,12 @@ class Watchdog:
         self._give_up = give_up
         self._cpu = time.process_time
         self._last: tuple[float, list[tuple[int, int]]] = (0.0, [])
-        self._loops: Loops | None = None
         self.start_test()
         signal.signal(NUDGE, self._look)
 
     def start_test(self) -> None:
         self._started = self._cpu()
-        if self._loops:
-            self._loops.stop()
-            self._loops = None
+        self._loops: Loops | None = None
 
     def _look(self, number: int, interrupted: FrameType | None) -> None:
         status = self._project.status
@@ -45,7 +42,7 @@ class Watchdog:
             top for frame in sys._current_frames().values() if (top := interrupted if frame is own else frame)
         ]
         spent = self._cpu() - self._started
-        if why := self._runaway(interrupted, spent * 1000 / max(1, status[wire.CPU_BUDGET_MS])):
+        if why := self._runaway(spent * 1000 / max(1, status[wire.CPU_BUDGET_MS])):
             self._give_up(why)
         positions = [(id(frame), frame.f_lasti) for frame in frames]
         idle = spent - self._last[0] < _IDLE_CPU_SECONDS and positions == self._last[1]
@@ -58,12 +55,12 @@ class Watchdog:
             self._give_up("Every thread is blocked")
         self._last = (self._cpu() - self._started, positions)
 
-    def _runaway(self, interrupted: FrameType | None, budget_used: float) -> str | None:
+    def _runaway(self, budget_used: float) -> str | None:
         if budget_used < _SUSPICIOUS_SHARE:
             return None
-        self._loops = self._loops or Loops(self._project)
-        self._loops.follow(interrupted)
-        return self._loops.runaway(self._project.status[wire.TURN_BUDGET]) if budget_used > 1 else None
+        self._loops = self._loops or Loops()
+        why = self._loops.runaway(self._project.status[wire.TURN_BUDGET])
+        return why.replace(f"{self._project.copy}/", "") if why and budget_used > 1 else None
 
 
 def _is_stuck(top: FrameType, patience: float) -> bool:
