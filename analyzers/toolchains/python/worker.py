@@ -13,8 +13,8 @@ from typing import Any, NamedTuple
 
 from analyzers.cache import digest
 from analyzers.execution.bench import Bench
-from analyzers.execution.crowding import crowding
 from analyzers.execution.process import Supervised, memory_in_use, signal_group
+from analyzers.machine import crowding
 from analyzers.mutation.route import RouteUnsound
 from analyzers.toolchains.python.manifest import Manifest
 from analyzers.toolchains.python.probe.ubtui_probe import wire

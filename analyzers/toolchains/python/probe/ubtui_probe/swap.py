@@ -6,7 +6,6 @@ import __future__
 import ast
 import sys
 import warnings
-from collections.abc import Callable
 from types import CodeType, FunctionType
 from typing import Any
 
@@ -17,8 +16,6 @@ from .outline import RegionOutline
 from .project import Project
 from .syntax import FUNCTIONS, first_line
 
-Change = Callable[[], None]
-
 _FUTURE_FLAGS = __future__.annotations.compiler_flag
 
 
@@ -26,29 +23,26 @@ class Unswappable(Exception):
     """Only a fresh import can apply this mutant."""
 
 
-def plan(
+def apply(
     project: Project, code: LiveCode, path: str, name: str, swap: tuple[Any, ...], replacement: str
-) -> Change:
-    """Compiles now and changes nothing. The change, made in a child, may raise Unswappable."""
+) -> None:
+    """Raises Unswappable."""
     file = project.file(path)
     live = code.files.get(file.filename) if file else None
-    if live is None:
-        # A test that imports the module will find the mutant on disk.
-        return _refuse if path in project.unmarked else lambda: None
-    if swap[0] in ("table", "constant"):
-        return lambda: _change_value(project, code, live, swap, replacement)
-    if name in live.pinned:
-        return _refuse
-    if swap[0] == "default":
-        return lambda: _change_default(live, name, swap[1], swap[2])
-    return _plan_body(live, live.regions[name], swap[1], swap[2], replacement)
+    if live is None:  # A test that imports the module will find the mutant on disk.
+        if path in project.unmarked:
+            raise Unswappable
+    elif swap[0] in ("table", "constant"):
+        _change_value(project, code, live, swap, replacement)
+    elif name in live.pinned:
+        raise Unswappable
+    elif swap[0] == "default":
+        _change_default(live, name, swap[1], swap[2])
+    else:
+        _change_body(live, live.regions[name], swap[1], swap[2], replacement)
 
 
-def _refuse() -> None:
-    raise Unswappable
-
-
-def _plan_body(live: LiveFile, region: RegionOutline, start: int, end: int, replacement: str) -> Change:
+def _change_body(live: LiveFile, region: RegionOutline, start: int, end: int, replacement: str) -> None:
     text = live.text
     mutated = text[region.start_byte : start] + replacement.encode() + text[end : region.end_byte]
     line = region.first_line + text.count(b"\n", region.start_byte, start)
@@ -58,8 +52,8 @@ def _plan_body(live: LiveFile, region: RegionOutline, start: int, end: int, repl
         except (SyntaxError, ValueError):
             break
         if all(code for _, code in pairs):
-            return lambda: assign("__code__", pairs)
-    return _refuse
+            return assign("__code__", pairs)
+    raise Unswappable
 
 
 def _compile(live: LiveFile, region: RegionOutline, source: str, kept: str, line: int) -> CodeType | None:

@@ -18,9 +18,7 @@ class Zygote:
         self.state = state
 
     def prepare(self, request: dict[str, Any]) -> None:
-        """Before the fork, where the compiler is warm and a change stays for every later child."""
-        if "swap" in request:
-            request["change"] = swap.plan(self._project, self._code, *request["swap"])
+        """Before the fork, where a change stays for every later child."""
         if "renew" in request:
             request["answer"] = {"renewed": False}
             with contextlib.suppress(SyntaxError, RecursionError, ValueError, LookupError):
@@ -30,9 +28,9 @@ class Zygote:
 
     def apply(self, request: dict[str, Any]) -> dict[str, Any] | None:
         """In the child. Returns the answer, if there is nothing to run."""
-        if "change" in request:
+        if "swap" in request:
             try:
-                request["change"]()
+                swap.apply(self._project, self._code, *request["swap"])
             except swap.Unswappable:
                 return {"unswappable": True}
             kind = request["swap"][2][0]
