@@ -24,9 +24,9 @@ HEADER_BYTES = 16  # What ties bytecode to its source.
 # One mapping for the whole process, since each holds a file descriptor.
 PRELUDE = f"""
 if not hasattr(__import__("sys"), "line_marks"):
-    with open({str(MARKS)!r}, "r+b") as _marks:
-        __import__("sys").line_marks = __import__("mmap").mmap(_marks.fileno(), 0)
-_marks = __import__("sys").line_marks
+    with open({str(MARKS)!r}, "r+b") as __line_marks__:
+        __import__("sys").line_marks = __import__("mmap").mmap(__line_marks__.fileno(), 0)
+__line_marks__ = __import__("sys").line_marks
 """
 
 
@@ -45,7 +45,7 @@ def marked(statement, slots, path):
     if is_docstring(statement):
         return [statement]
     slots.append((path, statement.lineno))
-    (mark,) = ast.parse(f"_marks[{len(slots) - 1}] = 1").body
+    (mark,) = ast.parse(f"__line_marks__[{len(slots) - 1}] = 1").body
     for node in ast.walk(mark):
         ast.copy_location(node, statement)
     return [mark, statement]

@@ -16,6 +16,7 @@ from typing import NamedTuple
 
 from analyzers.execution.bench import Bench
 from analyzers.execution.process import Finished
+from analyzers.machine import crowding
 from analyzers.mutation.guesses import Guesses
 from analyzers.mutation.model import Mutant, Status, Verdict
 from analyzers.mutation.plain import KEPT_OUTPUT
@@ -192,7 +193,7 @@ class Inquest:
         court, recording = self._court, errand.recording
         steps = STEP_FACTOR * recording.trace.steps + STEP_FLOOR
         seconds = _LOOP_TIME_FACTOR * (errand.seconds or recording.seconds) + _LOOP_FLOOR_SECONDS
-        give_orders(court.rig.exchange(self._bench), number, steps, seconds)
+        give_orders(court.rig.exchange(self._bench), number, steps, seconds * crowding())
         order = Order(
             recording.program,
             court.context.memory_limit,
