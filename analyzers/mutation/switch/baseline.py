@@ -13,6 +13,8 @@ from analyzers.mutation.switch.probe import Test, Trace, give_orders, read_trace
 from analyzers.mutation.switch.rig import Order, Program, Rig
 from analyzers.toolchains.base import Outcome, SuiteRun
 
+_WORTH_RETIMING_SECONDS = 2
+
 
 class Recording(NamedTuple):
     program: Program
@@ -95,8 +97,15 @@ class Baseline:
         seconds = take.finished.seconds
         trace = read_trace(exchange, seconds)
         recording = Recording(program, take.run, seconds, trace, program.blind or take.blind)
+        if take.first and recording.passed and seconds < _WORTH_RETIMING_SECONDS and not fresh:
+            return recording._replace(seconds=self._retimed(bench, recording))
         in_doubt = take.warm and not (recording.passed or fresh)
         return self._take(bench, program, fresh=True) if in_doubt else recording
+
+    def _retimed(self, bench: Bench, recording: Recording) -> float:
+        """The limits on a mutant's run scale with this."""
+        again = self._rig.run(bench, Order(recording.program, self._memory_limit))
+        return again.finished.seconds if again and again.run.outcome is Outcome.PASSED else recording.seconds
 
 
 def overall(recordings: Sequence[Recording]) -> SuiteRun:

@@ -76,6 +76,7 @@ class Take(NamedTuple):
     # And they may have left state that the rig cannot reset, so a failure needs an unmutated run to back it.
     shared: bool = False
     blind: bool = False  # It read a source file as text.
+    first: bool = False  # Of a process that stays. Later runs will be far quicker.
 
 
 class Rig(ABC):

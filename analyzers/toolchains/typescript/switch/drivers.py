@@ -143,7 +143,7 @@ class Warm(Driver):
         failed = answer["failed"] or [at_load(Path(key.rpartition(":")[2]).name)] * answer["broken"]
         prefix = self._suite.prefix(self._index)
         run = conclude(finished, (prefix + name for name in failed), answer["ran"], output=answer["output"])
-        return Take(finished, run, answer.get("warm", warm), bool(answer.get("shared")))
+        return Take(finished, run, answer.get("warm", warm), bool(answer.get("shared")), first=not warm)
 
     def notice(self, files: Collection[Path]) -> None:
         self._changed = self._changed.union(files)
