@@ -26,13 +26,25 @@ def test_waits():
 """
 
 
+def heed_signals():
+    """Tests that run in the background, or under nohup, would pass on that these are ignored."""
+    for number in (signal.SIGINT, signal.SIGHUP):
+        signal.signal(number, signal.SIG_DFL)
+
+
 @contextlib.contextmanager
 def on_a_terminal(project, *args, **variables):
     """The running command, and a function that reads its screen until some text appears or it ends."""
     screen, terminal = pty.openpty()
     env = {**os.environ, "VIRTUAL_ENV": sys.prefix, "TERM": "xterm", "NO_COLOR": "", **variables}
     process = subprocess.Popen(
-        [UBTUI, *args], cwd=project.root, env=env, stdin=terminal, stdout=terminal, stderr=terminal
+        [UBTUI, *args],
+        cwd=project.root,
+        env=env,
+        stdin=terminal,
+        stdout=terminal,
+        stderr=terminal,
+        preexec_fn=heed_signals,
     )
     os.close(terminal)
 
