@@ -8,6 +8,7 @@ import sys
 import psutil
 import pytest
 
+from analyzers.toolchains.python import worker
 from tests.python.harness import by_change, measure, statuses, verdicts
 from tests.support import UBTUI, wait_until
 
@@ -128,6 +129,19 @@ def test_a_loop_whose_turns_are_only_slower_is_left_to_end(project):
         }
     )
     assert statuses(project, operators="classic")["scan: - -> +"] == "survived"
+
+
+def test_a_run_that_finishes_just_as_it_is_looked_at_is_no_kill(project, monkeypatch):
+    is_gone = worker._is_gone
+    monkeypatch.setattr(worker, "_is_gone", lambda pid: wait_until(lambda: is_gone(pid)))
+    monkeypatch.setattr(worker, "_WEIGHING_TICKS", 44)  # The first look comes after a second.
+    project.write(
+        {
+            "wait.py": "import time\ndef wait(n):\n    time.sleep(n - n)\n",
+            "test_wait.py": "import wait\ndef test_wait(): wait.wait(0.7)\n",
+        }
+    )
+    assert statuses(project, operators="classic") == {"wait: - -> +": "survived"}
 
 
 def test_a_mutant_that_is_only_slower_survives(project):

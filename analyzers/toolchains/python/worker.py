@@ -184,7 +184,8 @@ class Worker:
                 position, since = status[wire.TEST], now
             elif limits.usual and self._nudge(now - since, limits, limits.seconds - (now - start)):
                 return {"given up": True}
-            if ticks % _WEIGHING_TICKS == 0 and (ended := self._overrun(now - start, limits)):
+            ended = self._overrun(now - start, limits) if ticks % _WEIGHING_TICKS == 0 else None
+            if ended and not select.select([channel], [], [], 0)[0]:  # It may have answered meanwhile.
                 return ended
         answer: Message | None = wire.receive(channel)[0]
         return {"ended": True} if answer is None else answer
