@@ -76,6 +76,7 @@ class ForkRoute(Route):
         def hunt(mutant: Mutant, bench: Bench) -> None:
             start, reach = time.monotonic(), seen.reach(mutant)
             if verdict := Inquest(court, mutant, reach, bench).early_kill():
+                bench.require_room(verdict.output)
                 found(mutant, self._completed(mutant, reach, verdict, start))
 
         backlog = Backlog(lambda _: ())
