@@ -2,8 +2,8 @@ import sqlite3
 
 import pytest
 
-from ubtui.agents.lessons import Lessons, generalised
-from ubtui.agents.scoring import Failure
+from ubtui.agents.fix.lessons import Lessons, generalised
+from ubtui.agents.fix.scoring import Failure
 
 
 def crash(path, line, address):

@@ -3,7 +3,7 @@ import subprocess
 
 from tests.cli.samples import CLASSIC, RISKY, STRONG_TEST, TESTED, VOTING, copy_named
 from tests.support import require
-from ubtui.reports import edn
+from ubtui.reports.snapshots import edn
 
 # Clojure reads each file and prints it as JSON, keywords as ":name".
 AS_JSON = """

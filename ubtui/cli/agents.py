@@ -11,7 +11,7 @@ import click
 from analyzers.errors import MeasureError
 from analyzers.wording import count
 from ubtui.agents.changes import Edit, painted_diff, unified_diff
-from ubtui.agents.installing import AGENTS, Installation
+from ubtui.agents.install import AGENTS, Installation
 from ubtui.cli import options as flags
 from ubtui.cli import output
 

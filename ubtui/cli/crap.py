@@ -13,7 +13,8 @@ from ubtui.gates.model import Exit, exit_status
 from ubtui.gates.run import run_gate
 from ubtui.reports import Report
 from ubtui.reports.documents import crap_document
-from ubtui.reports.snapshots import keeping_snapshots, write_crap
+from ubtui.reports.snapshots import keeping_snapshots
+from ubtui.reports.snapshots.crap import write_crap
 from ubtui.reports.tables import crap_lines
 
 

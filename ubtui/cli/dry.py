@@ -16,7 +16,8 @@ from ubtui.gates.run import run_gate
 from ubtui.gates.survey import PAIR_LIMIT
 from ubtui.reports import FORMATS, Report
 from ubtui.reports.documents import dry_document
-from ubtui.reports.snapshots import dry_edn, keeping_snapshots, write_dry
+from ubtui.reports.snapshots import keeping_snapshots
+from ubtui.reports.snapshots.dry import dry_edn, write_dry
 from ubtui.reports.tables import duplicate_lines
 from ubtui.workspace.view import View
 

@@ -12,11 +12,11 @@ from analyzers.errors import Problem, UbtuiError, UsageError
 from analyzers.wording import count
 from ubtui.agents import agents_folder, settings_document
 from ubtui.agents.changes import painted_diff
-from ubtui.agents.choosing import Wanted, choose
-from ubtui.agents.drivers import DRIVERS, Agent, installed_agent
-from ubtui.agents.fixing import Dialogue, Fixing, Paused
-from ubtui.agents.runs import Run, alone_in, latest_run, new_id
-from ubtui.agents.sandbox import sandbox_home
+from ubtui.agents.fix.choosing import Wanted, choose
+from ubtui.agents.fix.drivers import DRIVERS, Agent, installed_agent
+from ubtui.agents.fix.fixing import Dialogue, Fixing, Paused
+from ubtui.agents.fix.runs import Run, alone_in, latest_run, new_id
+from ubtui.agents.fix.sandbox import sandbox_home
 from ubtui.cli import options as flags
 from ubtui.cli import output
 from ubtui.gates.model import Exit

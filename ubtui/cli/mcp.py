@@ -17,8 +17,8 @@ def command(**options: Any) -> int:
     settings = flags.settings_from(options)
     if not find_spec("mcp"):
         raise MeasureError("The MCP server needs an extra.", fix="pip install 'ubtui[mcp]'")
-    from ubtui.agents.background import Checks
-    from ubtui.agents.server import serve
+    from ubtui.agents.mcp.checks import Checks
+    from ubtui.agents.mcp.server import serve
 
     shared = [f"--python={settings.python}"] if options["python"] else []
     with contextlib.closing(Checks(settings.root, shared)) as checks:

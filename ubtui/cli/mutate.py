@@ -18,9 +18,9 @@ from ubtui.gates.run import run_gate
 from ubtui.gates.survey import Survey
 from ubtui.reports import Report
 from ubtui.reports.documents import mutate_document
-from ubtui.reports.mutation_snapshots import write_mutation
 from ubtui.reports.shards import share_of
 from ubtui.reports.snapshots import keeping_snapshots
+from ubtui.reports.snapshots.mutation import write_mutation
 from ubtui.reports.tables import mutation_lines, site_lines
 from ubtui.reports.text import printable
 from ubtui.workspace.cluster import require_dask

@@ -3,8 +3,10 @@
 from itertools import islice
 
 from ubtui.gates.survey import PAIR_LIMIT, Survey
-from ubtui.reports.mutation_snapshots import write_mutation
-from ubtui.reports.snapshots import METRICS_FOLDER, keeping_snapshots, write_crap, write_dry
+from ubtui.reports.snapshots import METRICS_FOLDER, keeping_snapshots
+from ubtui.reports.snapshots.crap import write_crap
+from ubtui.reports.snapshots.dry import write_dry
+from ubtui.reports.snapshots.mutation import write_mutation
 from ubtui.workspace.workspace import Workspace
 
 

@@ -11,8 +11,7 @@ from typing import Any, NamedTuple
 
 from analyzers.mutation.model import Mutant, Status
 from analyzers.source.model import Unit
-from ubtui.reports import edn
-from ubtui.reports.snapshots import METRICS_FOLDER, parse, read, records_in, write_if_changed
+from ubtui.reports.snapshots import METRICS_FOLDER, edn, parse, read, records_in, write_if_changed
 from ubtui.workspace.view import FileResults, MutantResult, View
 
 _TIMESTAMP = re.compile(r':tested-at "[^"]*"')

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from ubtui.agents.briefs import headline
-from ubtui.agents.runs import Run
+from ubtui.agents.fix.runs import Run
 
 _FUNCTIONS_SHOWN = 10
 

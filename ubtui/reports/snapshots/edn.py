@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from json.encoder import encode_basestring_ascii
 from types import NoneType
 from typing import Any
@@ -20,6 +20,12 @@ class Keyword(str):
 def record(fields: Mapping[str, object], separator: str = " ") -> str:
     """A map with keywords for keys."""
     return "{" + separator.join([f":{key} {scalar(value)}" for key, value in fields.items()]) + "}"
+
+
+def listing(key: str, items: Iterable[str]) -> str:
+    """A map that holds one vector, with an item on each line."""
+    body = "".join(f"{item}\n" for item in items)
+    return f"{{:{key} [\n{body}]}}\n" if body else f"{{:{key} []}}\n"
 
 
 def scalar(value: object) -> str:

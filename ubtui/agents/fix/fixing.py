@@ -7,14 +7,15 @@ from typing import Protocol
 from analyzers.errors import MeasureError, UbtuiError, UsageError
 from analyzers.execution.workcopy import remove
 from analyzers.wording import count
-from ubtui.agents import changes, integrity, prompts, scoring
+from ubtui.agents import changes, integrity
 from ubtui.agents.briefs import headline, one_line, within
-from ubtui.agents.drivers import launch
-from ubtui.agents.lessons import Lessons
-from ubtui.agents.proof import proof_document, score_lines
-from ubtui.agents.runs import Run, RunFolder, Step
-from ubtui.agents.sandbox import Sandbox
-from ubtui.agents.scoring import INTEGRITY, Failure
+from ubtui.agents.fix import prompts, scoring
+from ubtui.agents.fix.drivers import launch
+from ubtui.agents.fix.lessons import Lessons
+from ubtui.agents.fix.proof import proof_document, score_lines
+from ubtui.agents.fix.runs import Run, RunFolder, Step
+from ubtui.agents.fix.sandbox import Sandbox
+from ubtui.agents.fix.scoring import INTEGRITY, Failure
 from ubtui.agents.snapshots import source_hash
 from ubtui.workspace.settings import Settings
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from analyzers.cache import digest
 from ubtui.agents import agents_folder
 from ubtui.agents.briefs import one_line
-from ubtui.agents.scoring import Failure
+from ubtui.agents.fix.scoring import Failure
 
 _VERSION = 1
 _IN_A_PROMPT = 3

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 
 from ubtui.agents.briefs import brief, one_line, within
-from ubtui.agents.runs import Run
-from ubtui.agents.scoring import INTEGRITY, Failure
+from ubtui.agents.fix.runs import Run
+from ubtui.agents.fix.scoring import INTEGRITY, Failure
 from ubtui.reports.text import output_tail, unpainted
 from ubtui.workspace.settings import Settings
 

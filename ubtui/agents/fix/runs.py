@@ -17,8 +17,8 @@ from analyzers.errors import MeasureError, UsageError
 from ubtui.agents import agents_folder
 from ubtui.agents.briefs import Listed
 from ubtui.agents.changes import Change
-from ubtui.agents.drivers import Agent
-from ubtui.agents.scoring import Failure
+from ubtui.agents.fix.drivers import Agent
+from ubtui.agents.fix.scoring import Failure
 from ubtui.workspace.files import write_atomically
 
 VERSION = 1

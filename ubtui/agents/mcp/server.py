@@ -11,8 +11,8 @@ from mcp.types import ToolAnnotations
 
 from analyzers.errors import UbtuiError
 from ubtui.agents import briefs
-from ubtui.agents.background import Checks
 from ubtui.agents.briefs import Listed, one_line
+from ubtui.agents.mcp.checks import Checks
 
 Reply = dict[str, Any]
 

@@ -12,7 +12,7 @@ from analyzers.cache import digest
 from analyzers.errors import UsageError
 from ubtui.agents import agents_folder
 from ubtui.agents.changes import Edit, content_at
-from ubtui.agents.entries import HOOK_ENTRY, Entry, edited, server_entry
+from ubtui.agents.install.entries import HOOK_ENTRY, Entry, edited, server_entry
 from ubtui.workspace.files import write_atomically
 from ubtui.workspace.settings import Settings
 from ubtui.workspace.store import STATE_FOLDER

@@ -8,7 +8,7 @@ from typing import Any
 
 from analyzers.cache import digest
 from ubtui.agents.briefs import one_line, within
-from ubtui.agents.sessions import Memory, Session
+from ubtui.agents.hooks.sessions import Memory, Session
 from ubtui.workspace.settings import Settings
 
 Event = Mapping[str, Any]
@@ -20,8 +20,8 @@ _REFUSAL_BUDGET = 6000
 _MOST_REFUSALS = 3
 
 
-def after_edit(settings: Settings, event: Event) -> Reply:
-    from ubtui.agents.after_edit import feedback
+def on_edit(settings: Settings, event: Event) -> Reply:
+    from ubtui.agents.hooks.after_edit import feedback
 
     edit = event["tool_input"]
     file = Path(os.path.realpath(settings.root / edit["file_path"]))
@@ -37,8 +37,8 @@ def after_edit(settings: Settings, event: Event) -> Reply:
     )
 
 
-def at_stop(settings: Settings, event: Event) -> Reply:
-    from ubtui.agents.at_stop import review
+def on_stop(settings: Settings, event: Event) -> Reply:
+    from ubtui.agents.hooks.at_stop import review
 
     session = Session(settings.root, event.get("session_id", ""))
     memory = session.recall() or Memory()
@@ -68,8 +68,8 @@ def _for_the_user(notices: list[str]) -> Reply:
 
 # By our own name and by the event's.
 HOOKS: dict[str, Callable[[Settings, Event], Reply]] = {
-    "edit": after_edit,
-    "PostToolUse": after_edit,
-    "stop": at_stop,
-    "Stop": at_stop,
+    "edit": on_edit,
+    "PostToolUse": on_edit,
+    "stop": on_stop,
+    "Stop": on_stop,
 }

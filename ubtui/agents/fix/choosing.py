@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from analyzers.errors import UsageError
 from ubtui.agents.briefs import Listed, file_of
-from ubtui.agents.scoring import measure
+from ubtui.agents.fix.scoring import measure
 from ubtui.gates.baseline import Baseline
 from ubtui.gates.run import enabled_gates
 from ubtui.workspace.selection import Selection

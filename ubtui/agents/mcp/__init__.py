@@ -1,0 +1,1 @@
+"""`ubtui mcp`: the gates as tools that an agent calls."""
