@@ -13,9 +13,8 @@ _RUST_FUNCTION = re.compile(rb"[^/]*\bfn \w")
 
 def with_blind_spots(coverage: FileCoverage, source: Path) -> FileCoverage:
     if source.suffix == ".py":
-        unknown = _lines_like(_ONE_LINE_DEF, source) & {
-            line for line, hits in coverage.lines.items() if hits.covered
-        }
+        ran = {line for line, hits in coverage.lines.items() if hits.covered}
+        unknown = _lines_like(_ONE_LINE_DEF, source) & ran
     elif source.suffix == ".rs":
         unknown = _lines_like(_RUST_FUNCTION, source) - coverage.lines.keys()
     else:

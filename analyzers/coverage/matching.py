@@ -10,10 +10,10 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from analyzers.coverage.model import Record
-from analyzers.folders import Nearest, folders_above
+from analyzers.folders import folders_above
+from analyzers.source.manifests import Manifests
 
 _DEPENDENCY_FOLDERS = frozenset({"node_modules", "vendor", ".cargo", ".rustup"})
-_GO_MODULE = re.compile(r'^\s*module\s+"?([^\s"]+)', re.MULTILINE)
 
 _Key = tuple[str, tuple[str, ...]]  # A tidied name, and the roots given for it.
 
@@ -119,14 +119,10 @@ class Matcher:
     @cached_property
     def _go_files(self) -> dict[str, list[str]]:
         """Sources by import path."""
-        files = defaultdict(list)
-        go_sources = [source for source in self._sources if source.endswith(".go")]
-        for folder, sources in Nearest(self._root, "go.mod").group(go_sources).items():
-            if module := _GO_MODULE.search(
-                (self._root / folder / "go.mod").read_text("utf-8-sig", "replace")
-            ):
-                for source in sources:
-                    files[f"{module[1]}/{posixpath.relpath(source, folder or '.')}"].append(source)
+        files, manifests = defaultdict(list), Manifests(self._root)
+        for source in self._sources:
+            if source.endswith(".go") and (module := manifests.nearest(source)):
+                files[f"{module.package}/{posixpath.relpath(source, module.folder or '.')}"].append(source)
         return files
 
 

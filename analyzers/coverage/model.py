@@ -17,9 +17,8 @@ class FileCoverage(NamedTuple):
     stale: bool = False  # The report is older than the source.
     # Lines on which only functions that never ran begin. Such a line may itself have run, to define them.
     uncalled: frozenset[int] = frozenset()
-    unknown: frozenset[int] = (
-        frozenset()
-    )  # Lines on which a function begins that the report cannot speak for.
+    # Lines on which a function begins that the report cannot speak for.
+    unknown: frozenset[int] = frozenset()
 
 
 class Record(NamedTuple):
@@ -34,7 +33,7 @@ class Record(NamedTuple):
         return cls(name, lambda _: coverage, roots)
 
 
-def line_hits(ran: bool, taken: int = 0, branches: int = 0) -> Hits:
+def line_hits(ran: bool, taken: int, branches: int) -> Hits:
     """A line and each of its branches count once, so that neither kind of gap hides the other."""
     return checked_hits(ran + taken, 1 + branches)
 

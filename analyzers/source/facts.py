@@ -30,7 +30,6 @@ class FileFacts:
         self.manifest = manifest
         self.digest = scanned.digest
         self.size = scanned.size
-        self.broken = scanned.rejected is not None
         self.refused = scanned.refusal is not None
         self._rules = language_for(path)
         self.language = self._rules.name

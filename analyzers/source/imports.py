@@ -11,9 +11,8 @@ from analyzers.languages.linking import Import, Imports, Mentions
 def read_statements(table: Imports, nodes: list[Node]) -> tuple[list[Import], list[Node]]:
     """Also the nodes that named a target, which need no search for mentions."""
     found = [(node, list(table.statements[node.type](node))) for node in nodes]
-    return [each for _, held in found for each in held], [
-        node for node, held in found if held and held[0].target
-    ]
+    with_target = [node for node, held in found if held and held[0].target]
+    return [each for _, held in found for each in held], with_target
 
 
 def read_mentions(mentions: Mentions, root: Node, code: bytes) -> Iterator[Import]:

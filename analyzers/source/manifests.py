@@ -21,7 +21,7 @@ class Manifests:
     def _look(self, folder: str, name: str, naming: Naming) -> Manifest | None:
         if (folder, name) not in self._found:
             try:
-                package = naming.package((self._root / folder / name).read_text("utf-8-sig"))
+                package = naming.package((self._root / folder / name).read_text("utf-8-sig", "replace"))
             except (OSError, ValueError):
                 package = None
             above = self._look(folder.rpartition("/")[0], name, naming) if folder and not package else None

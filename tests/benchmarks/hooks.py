@@ -70,7 +70,7 @@ def with_statement(content, unit, statement):
     lines = content.split(b"\n")
     first = lines[unit.body_lines[0] - 1]
     lines.insert(unit.body_lines[0] - 1, first[: len(first) - len(first.lstrip())] + statement.encode())
-    assert not read_facts(unit.file, b"\n".join(lines)).broken
+    assert not read_facts(unit.file, b"\n".join(lines)).problem
     return b"\n".join(lines)
 
 

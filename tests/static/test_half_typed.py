@@ -90,7 +90,7 @@ def test_it_is_read_and_each_mutant_changes_just_what_it_says(path, at, cut, typ
 @pytest.mark.parametrize("path", SOURCES)
 def test_the_whole_sample_has_functions_imports_and_mutants(path):
     facts = read_facts(path, SOURCES[path].encode())
-    assert not facts.broken
+    assert not facts.problem
     assert facts.units and facts.imports and len(facts.mutants("full")) > 8
 
 

@@ -154,9 +154,9 @@ def test_route_callbacks_are_their_own_entries():
 
 
 def test_the_grammar_is_chosen_by_extension():
-    assert not facts("a.ts", "const id = <T>(x: T) => x").broken
-    assert not facts("a.tsx", "const A = () => <b>{x}</b>").broken
-    assert facts("a.ts", "const A = () => <b>{x}</b>").broken
+    assert not facts("a.ts", "const id = <T>(x: T) => x").problem
+    assert not facts("a.tsx", "const A = () => <b>{x}</b>").problem
+    assert facts("a.ts", "const A = () => <b>{x}</b>").problem
 
 
 def test_go_units():
@@ -301,7 +301,7 @@ def test_namespaces(path, source, namespace):
 def test_syntax_that_the_grammar_rejects_leaves_the_other_functions():
     read = facts("a.py", "def f[T = int](a):\n    return a\n\ndef g(a):\n    return a or 1\n")
     assert [(unit.name, unit.partial) for unit in read.units] == [("f", True), ("g", False)]
-    assert (read.broken, read.problem.line, read.problem.blocking) == (True, 1, False)
+    assert (read.problem.line, read.problem.blocking) == (1, False)
 
 
 def test_a_rejected_type_is_a_notice_but_lost_code_blocks():

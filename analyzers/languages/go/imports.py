@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from analyzers.languages.linking import Codebase, Import, Imports, Resolver, dotted
+from analyzers.languages.linking import Codebase, Header, Import, Imports, Resolver, dotted
 from analyzers.languages.syntax import child_of_kind, field_text, line_of, parts, text
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ def _declaration(node: Node) -> list[Import]:
 
 
 def _package(root: Node) -> tuple[str, ...]:
-    """None for a file that no build takes in, such as a generator."""
+    """Its package clause, or nothing for a file that no build takes in, such as a generator."""
     for child in root.children:
         if child.type != "comment":
             return (text(child),)
@@ -30,16 +30,25 @@ def _package(root: Node) -> tuple[str, ...]:
     return ()
 
 
+def _is_built(path: str, header: Header) -> bool:
+    """Go passes over every file and folder whose name starts with `_`."""
+    return bool(header.defines) and "/_" not in f"/{path}"
+
+
 class _Resolver(Resolver):
     def __init__(self, code: Codebase) -> None:
         self._code = code
-        self._packages = {header.namespace: path for path, header in code.files.items() if self._is_in(path)}
+        self._packages = {
+            header.namespace: path
+            for path, header in code.files.items()
+            if header.manifest and _is_built(path, header)
+        }
         self._tops = {header.manifest for header in code.files.values()} - {None}
 
     def module(self, path: str) -> str:
         """Below the last word of the module's path; where there are several modules, by folder."""
         header, folder = self._code.files[path], path.rpartition("/")[0]
-        if not header.defines or re.search(r"(^|/)_", path):
+        if not _is_built(path, header):
             return ""
         if header.manifest is None:
             return dotted(folder.split("/")) or header.namespace
@@ -50,11 +59,6 @@ class _Resolver(Resolver):
 
     def resolve(self, path: str, imports: Sequence[Import]) -> Iterator[tuple[Import, str | None]]:
         return ((each, self._packages.get(each.target)) for each in imports)
-
-    def _is_in(self, path: str) -> bool:
-        """Whether the file is in a package that has an import path."""
-        header = self._code.files[path]
-        return bool(header.manifest and header.defines) and not re.search(r"(^|/)_", path)
 
 
 IMPORTS = Imports(_Resolver, {"import_declaration": _declaration}, defines=_package)

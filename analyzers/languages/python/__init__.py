@@ -58,10 +58,8 @@ def _encoding(content: bytes) -> str:
 
 def _refusal(content: bytes) -> str | None:
     """At each comment, the grammar reads on to the next statement."""
-    runs = (
-        re.findall(rb"(?m)(?:^[ \t]*#.*\n[\r\n]*)+", content) if content.count(b"#") > _COMMENT_LIMIT else []
-    )
-    if any(run.count(b"\n") > _COMMENT_LIMIT for run in runs):
+    runs = re.finditer(rb"(?m)(?:^[ \t]*#.*\n[\r\n]*)+", content)
+    if content.count(b"#") > _COMMENT_LIMIT and any(run[0].count(b"\n") > _COMMENT_LIMIT for run in runs):
         return f"has over {_COMMENT_LIMIT:,} lines of comments in a row"
     return None
 
