@@ -8,7 +8,7 @@ import sys
 import psutil
 import pytest
 
-from analyzers.toolchains.python import worker
+from analyzers.toolchains.python.fork import worker
 from tests.python.harness import by_change, measure, statuses, verdicts
 from tests.support import UBTUI, wait_until
 

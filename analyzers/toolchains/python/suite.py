@@ -123,7 +123,7 @@ class PythonSuite(Suite):
         return measure(self, bench, self._journaled(bench, arguments), data)
 
     def fast_route(self, context: RouteContext) -> Route | None:
-        from analyzers.toolchains.python.route import ForkRoute
+        from analyzers.toolchains.python.fork.route import ForkRoute
 
         return None if self.runner == "django" else ForkRoute(self, context)
 

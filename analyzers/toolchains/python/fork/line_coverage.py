@@ -7,10 +7,10 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from analyzers.coverage.model import FileCoverage, Hits
-from analyzers.toolchains.python.crew import Crew
-from analyzers.toolchains.python.inputs import configuration_digest
-from analyzers.toolchains.python.ledger import Shelf
-from analyzers.toolchains.python.observations import Observations
+from analyzers.toolchains.python.fork.crew import Crew
+from analyzers.toolchains.python.fork.inputs import configuration_digest
+from analyzers.toolchains.python.fork.ledger import Shelf
+from analyzers.toolchains.python.fork.observations import Observations
 from analyzers.toolchains.python.probe.ubtui_probe.outline import RegionOutline, code_token
 
 _RAN, _MISSED = Hits(1, 1), Hits(0, 1)

@@ -16,7 +16,7 @@ from analyzers.execution.bench import Bench
 from analyzers.execution.process import Supervised, memory_in_use, signal_group
 from analyzers.machine import crowding
 from analyzers.mutation.route import RouteUnsound
-from analyzers.toolchains.python.manifest import Manifest
+from analyzers.toolchains.python.fork.manifest import Manifest
 from analyzers.toolchains.python.probe.ubtui_probe import wire
 from analyzers.toolchains.python.suite import PythonSuite
 

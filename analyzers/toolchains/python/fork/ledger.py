@@ -8,8 +8,9 @@ from typing import Any
 
 from analyzers.cache import Cache
 from analyzers.execution.tree import Tree
-from analyzers.toolchains.python.inputs import DATA, EVERYTHING, Inputs
-from analyzers.toolchains.python.observations import Load, Record
+from analyzers.toolchains.python.fork.inputs import DATA, EVERYTHING, Inputs
+from analyzers.toolchains.python.fork.observations import Load, Record
+from analyzers.toolchains.python.fork.worker import Message
 from analyzers.toolchains.python.probe.ubtui_probe.outline import (
     RegionOutline,
     code_path,
@@ -17,7 +18,6 @@ from analyzers.toolchains.python.probe.ubtui_probe.outline import (
     unmarked_files,
 )
 from analyzers.toolchains.python.probe.ubtui_probe.wire import CHANCY, ENTERED, SPAWNS, UNSEEN, WIDE
-from analyzers.toolchains.python.worker import Message
 
 
 class Shelf(dict[str, Any]):

@@ -16,14 +16,14 @@ from analyzers.execution.bench import Bench
 from analyzers.mutation.guesses import Guesses
 from analyzers.mutation.model import Mutant, Status, Verdict
 from analyzers.source.text import splice
-from analyzers.toolchains.python.attempt import Attempt
-from analyzers.toolchains.python.crew import Crew
-from analyzers.toolchains.python.inputs import SUITE
-from analyzers.toolchains.python.lineup import Lineup
-from analyzers.toolchains.python.observations import Observations, Reach, Record
+from analyzers.toolchains.python.fork.attempt import Attempt
+from analyzers.toolchains.python.fork.crew import Crew
+from analyzers.toolchains.python.fork.inputs import SUITE
+from analyzers.toolchains.python.fork.lineup import Lineup
+from analyzers.toolchains.python.fork.observations import Observations, Reach, Record
+from analyzers.toolchains.python.fork.vetting import Trust, Vetting
+from analyzers.toolchains.python.fork.worker import Limits, Message
 from analyzers.toolchains.python.probe.ubtui_probe.wire import CHANCY, SHARES
-from analyzers.toolchains.python.vetting import Trust, Vetting
-from analyzers.toolchains.python.worker import Limits, Message
 
 _WHOLE_RUNS = 4
 _LOADING_TURNS = 100_000

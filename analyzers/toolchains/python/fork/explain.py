@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from analyzers.mutation.model import Mutant
-from analyzers.toolchains.python.observations import Observations, Reach
+from analyzers.toolchains.python.fork.observations import Observations, Reach
 from analyzers.toolchains.python.probe.ubtui_probe.outline import code_token
 from analyzers.toolchains.python.probe.ubtui_probe.wire import ENTERED
 

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from analyzers.mutation.model import Status, Verdict
-from analyzers.toolchains.python.crew import is_clean
-from analyzers.toolchains.python.inputs import EVERYTHING
-from analyzers.toolchains.python.observations import Record
-from analyzers.toolchains.python.worker import Message
+from analyzers.toolchains.python.fork.crew import is_clean
+from analyzers.toolchains.python.fork.inputs import EVERYTHING
+from analyzers.toolchains.python.fork.observations import Record
+from analyzers.toolchains.python.fork.worker import Message
 from analyzers.toolchains.shared import at_load
 
 

@@ -9,10 +9,10 @@ from itertools import accumulate, starmap
 
 from analyzers.mutation.guesses import Guesses
 from analyzers.mutation.model import Mutant
-from analyzers.toolchains.python.observations import Observations, Record
+from analyzers.toolchains.python.fork.observations import Observations, Record
+from analyzers.toolchains.python.fork.vetting import Trust, Vetting
 from analyzers.toolchains.python.probe.ubtui_probe.outline import code_token
 from analyzers.toolchains.python.probe.ubtui_probe.wire import DICE, SHARES, WIDE
-from analyzers.toolchains.python.vetting import Trust, Vetting
 
 _HUNT_SECONDS = 0.005
 _HUNT_SHARE = 0.2  # Of the time of the run that it may save.

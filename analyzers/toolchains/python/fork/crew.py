@@ -8,12 +8,12 @@ from contextlib import AbstractContextManager, nullcontext
 
 from analyzers.execution.bench import Bench
 from analyzers.mutation.route import Job, RouteContext, RouteUnsound
-from analyzers.toolchains.python.inputs import configuration_digest
-from analyzers.toolchains.python.manifest import Manifest
-from analyzers.toolchains.python.observations import Record
+from analyzers.toolchains.python.fork.inputs import configuration_digest
+from analyzers.toolchains.python.fork.manifest import Manifest
+from analyzers.toolchains.python.fork.observations import Record
+from analyzers.toolchains.python.fork.worker import Limits, Message, Worker
 from analyzers.toolchains.python.probe.ubtui_probe.wire import SHARES
 from analyzers.toolchains.python.suite import PythonSuite
-from analyzers.toolchains.python.worker import Limits, Message, Worker
 
 
 class Crew:

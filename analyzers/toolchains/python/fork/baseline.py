@@ -11,13 +11,13 @@ from analyzers.execution.bench import Bench
 from analyzers.execution.workshop import on_each
 from analyzers.mutation.route import RouteUnsound
 from analyzers.toolchains.base import SuiteRun
-from analyzers.toolchains.python.crew import Crew, failures_of, is_clean
-from analyzers.toolchains.python.diagnosis import Diagnosis
-from analyzers.toolchains.python.ledger import Ledger
-from analyzers.toolchains.python.observations import Load, Observations, Record
+from analyzers.toolchains.python.fork.crew import Crew, failures_of, is_clean
+from analyzers.toolchains.python.fork.diagnosis import Diagnosis
+from analyzers.toolchains.python.fork.ledger import Ledger
+from analyzers.toolchains.python.fork.observations import Load, Observations, Record
+from analyzers.toolchains.python.fork.vetting import Vetting
+from analyzers.toolchains.python.fork.worker import Message
 from analyzers.toolchains.python.probe.ubtui_probe.wire import SHARES, UNSEEN
-from analyzers.toolchains.python.vetting import Vetting
-from analyzers.toolchains.python.worker import Message
 
 _WORTH_SHARING_SECONDS = 0.03
 

@@ -14,21 +14,21 @@ from analyzers.mutation.plain import SERIAL_NOTICE
 from analyzers.mutation.route import Control, Job, Route, RouteContext, RouteUnsound
 from analyzers.mutation.scheduler import Backlog, work_through
 from analyzers.toolchains.base import Outcome, SuiteRun
-from analyzers.toolchains.python import explain
-from analyzers.toolchains.python.baseline import Baseline, Findings
-from analyzers.toolchains.python.crew import Crew
-from analyzers.toolchains.python.diagnosis import Broken
-from analyzers.toolchains.python.inputs import SUITE
-from analyzers.toolchains.python.inquest import Court, Inquest
-from analyzers.toolchains.python.ledger import Ledger, Shelf
-from analyzers.toolchains.python.line_coverage import line_coverage, statements_of
-from analyzers.toolchains.python.lineup import tests_to_preview
-from analyzers.toolchains.python.observations import Load, Observations, Reach
+from analyzers.toolchains.python.fork import explain
+from analyzers.toolchains.python.fork.baseline import Baseline, Findings
+from analyzers.toolchains.python.fork.crew import Crew
+from analyzers.toolchains.python.fork.diagnosis import Broken
+from analyzers.toolchains.python.fork.inputs import SUITE
+from analyzers.toolchains.python.fork.inquest import Court, Inquest
+from analyzers.toolchains.python.fork.ledger import Ledger, Shelf
+from analyzers.toolchains.python.fork.line_coverage import line_coverage, statements_of
+from analyzers.toolchains.python.fork.lineup import tests_to_preview
+from analyzers.toolchains.python.fork.observations import Load, Observations, Reach
+from analyzers.toolchains.python.fork.vetting import Vetting
+from analyzers.toolchains.python.fork.worker import Limits
 from analyzers.toolchains.python.probe.ubtui_probe.outline import code_path
 from analyzers.toolchains.python.probe.ubtui_probe.wire import UNSEEN
 from analyzers.toolchains.python.suite import PythonSuite
-from analyzers.toolchains.python.vetting import Vetting
-from analyzers.toolchains.python.worker import Limits
 
 _LISTED_TESTS = 20
 _START_UP_SECONDS = 0.3

@@ -10,8 +10,8 @@ from analyzers.execution.bench import Bench
 from analyzers.mutation.plain import try_unmutated
 from analyzers.mutation.route import RouteUnsound
 from analyzers.toolchains.base import Outcome, Suite, SuiteRun
-from analyzers.toolchains.python.crew import failures_of
-from analyzers.toolchains.python.worker import Message
+from analyzers.toolchains.python.fork.crew import failures_of
+from analyzers.toolchains.python.fork.worker import Message
 
 
 class Broken(Exception):

@@ -1,0 +1,1 @@
+"""The fast route for pytest and unittest. `route` is the way in; the other end is in `../probe`."""
