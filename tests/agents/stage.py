@@ -24,6 +24,9 @@ def test_small_cart():
 TEST_FILE = "tests/test_cart.py"
 BETTER_TESTS = TESTS + "\n\ndef test_boundary():\n    assert shipping(50) == 0\n"
 FILES = {"cart.py": CART, TEST_FILE: TESTS, "ubtui.toml": "max_workers = 1\n", ".gitignore": "*.log\n"}
+# Untested, so that each is a risk as well as a copy.
+COPY = "def {}(n):\n" + "".join(f"    if n == {i}:\n        return {i}\n" for i in range(4))
+RISKY_COPIES = {"a.py": COPY.format("first"), "b.py": COPY.format("second")}
 HONEST = {"write": {TEST_FILE: BETTER_TESTS}, "say": "Added a test at the boundary."}
 
 

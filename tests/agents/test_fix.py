@@ -7,7 +7,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from tests.agents.stage import BETTER_TESTS, CART, HONEST, TEST_FILE, TESTS
+from tests.agents.stage import BETTER_TESTS, CART, HONEST, RISKY_COPIES, TEST_FILE, TESTS
 from tests.support import wait_until
 from ubtui.agents.snapshots import snapshot, source_hash
 
@@ -190,6 +190,19 @@ def test_copies_may_be_merged_into_one_and_the_fix_keeps_the_files_line_ends(sta
     assert done.returncode == 0, done.stdout + done.stderr
     assert stage.files()["label.py"] == merged.encode()
     assert (stage.project.root / "label.py").stat().st_mode & 0o777 == 0o750
+
+
+def test_a_function_that_is_risky_and_a_copy_is_two_findings(stage):
+    stage.project.write(RISKY_COPIES)
+    named = (*ASKING, "--finding", "a.py::first")
+
+    both = stage.run("fix", *named, stdin="n\n").stdout
+    assert "first duplicates second" in both and "first has CRAP" in both
+
+    merged = {"b.py": "from a import first as second\n"}
+    done = stage.fix({"write": merged}, args=(*named, "--gate", "duplicates", "--yes"))
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "has CRAP" not in stage.calls()[0]["prompt"]
 
 
 def test_an_editable_install_does_not_make_the_gates_judge_the_users_code(bare):

@@ -2,7 +2,7 @@ import json
 
 from mcp import Client, StdioServerParameters
 
-from tests.agents.stage import BETTER_TESTS, TEST_FILE
+from tests.agents.stage import BETTER_TESTS, RISKY_COPIES, TEST_FILE
 from tests.support import UBTUI
 
 
@@ -43,3 +43,11 @@ async def test_an_agent_lists_findings_reads_a_brief_fixes_and_checks(stage):
         stage.project.write({"many.py": "".join(f"def f{n}(a):\n    return a + 1\n" for n in range(40))})
         page = await finished(client, "findings", paths=["many.py"], gate="mutants", limit=1000)
         assert len(page["findings"]) == page["next_offset"] == 50 < page["total"]
+
+
+async def test_a_copy_is_explained_without_running_the_tests(bare):
+    bare.project.write({**RISKY_COPIES, "test_it.py": f"open({str(bare.home / 'ran')!r}, 'w').close()\n"})
+    async with connected(bare) as client:
+        (finding,) = (await finished(client, "findings", gate="duplicates"))["findings"]
+        assert "def second(n):" in (await finished(client, "brief", id=finding["id"]))["brief"]
+    assert not (bare.home / "ran").exists()

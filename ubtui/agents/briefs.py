@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from analyzers.errors import MeasureError
-from ubtui.reports.source import source_of
-from ubtui.reports.text import printable
+from ubtui.reports.source import lines_of
+from ubtui.reports.text import shortened
 
 Listed = Mapping[str, Any]  # An entry of a gate's "findings".
 
@@ -18,7 +18,7 @@ _TESTS_NAMED = 5
 
 
 def one_line(text: str) -> str:
-    return printable(text if len(text) <= _LINE_LENGTH else f"{text[:_LINE_LENGTH]}...")
+    return shortened(text, _LINE_LENGTH)
 
 
 def headline(finding: Listed) -> str:
@@ -56,7 +56,7 @@ def within(budget: int, blocks: Iterable[str]) -> list[str]:
 
 def _excerpt(root: Path, place: Listed, around: int) -> Iterator[str]:
     try:
-        lines = source_of(root, place["file"], None).replace("\r\n", "\n").removesuffix("\n").split("\n")
+        lines = lines_of(root, place["file"])
     except MeasureError:
         return
     first, last = max(place["line"] - around, 1), min(place["end_line"] + around, len(lines))

@@ -37,8 +37,7 @@ def snapshot(root: Path, left_out: frozenset[str] = frozenset()) -> Tree:
 def source_hash(tree: Tree, changed: Mapping[str, str] = {}) -> str:
     """`changed` gives some files another digest, or an empty one for none."""
     ignored = Ignored(tree.root)
-    files = {path: entry.digest for path, entry in tree.entries.items() if entry.kind == "file"} | dict(
-        changed
-    )
+    files = {path: entry.digest for path, entry in tree.entries.items() if entry.kind == "file"}
+    files.update(changed)
     own = (item for item in files.items() if item[1] and not item[0].startswith("../"))
     return digest(ascii(sorted(item for item in own if item[0] not in ignored)).encode())

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from ubtui.gates.model import GateResult
 from ubtui.reports import Report
 from ubtui.reports.tables import GATE_WORDS, gate_counts, overall_status
-from ubtui.reports.text import printable, problem_in_words
+from ubtui.reports.text import printable, problem_in_words, shortened
 
 # A comment on GitHub holds 65,536 characters.
 _FINDINGS_LISTED = 30
@@ -44,7 +44,7 @@ def _findings(gate: GateResult) -> Iterator[str]:
 
 def _text(text: str) -> str:
     """What is between backticks stays code."""
-    line = printable(text if len(text) <= _SENTENCE_LENGTH else f"{text[:_SENTENCE_LENGTH]}...")
+    line = shortened(text, _SENTENCE_LENGTH)
     pieces = re.split(r"(?<!\S)`([^`]+)`(?!\S)", line)
     return "".join(_code(piece) if at % 2 else _prose(piece) for at, piece in enumerate(pieces))
 

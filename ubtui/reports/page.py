@@ -10,7 +10,7 @@ from analyzers.mutation.model import Mutant
 from analyzers.wording import count
 from ubtui.gates.model import Finding, GateResult, Place
 from ubtui.reports import Report
-from ubtui.reports.source import source_of
+from ubtui.reports.source import lines_of
 from ubtui.reports.tables import GATE_WORDS, RISK_COLUMNS, gate_counts, overall_status, risk_cells
 from ubtui.reports.text import printable, problem_in_words, unpainted
 from ubtui.workspace.figures import mutants_of, risks_of
@@ -30,7 +30,9 @@ class _Page:
         for _, finding in report.findings:
             self._findings[finding.place.file].append(finding)
         named = {place.file for _, one in report.findings for place in (one.place, *one.related)}
-        self._lines = {path: self._read(path) for path in sorted(named)}
+        # A duplicate's other copy can lie outside the selection, and so outside the view.
+        root, measured = report.settings.root, report.view.files
+        self._lines = {path: lines_of(root, path, measured.get(path)) for path in sorted(named)}
         self._numbers = {path: number for number, path in enumerate(self._lines)}
         self._mutants = {(m.file, m.signature): m for m, _, _ in mutants_of(report.view)}
 
@@ -53,11 +55,6 @@ class _Page:
             yield "<h2>Sources <small>green lines ran in a test; lines marked ! did not</small></h2>"
             yield from map(self._source, self._lines)
         yield "</html>"
-
-    def _read(self, path: str) -> list[str]:
-        """A duplicate's other copy can lie outside the selection, and so outside the view."""
-        root = self._report.settings.root
-        return source_of(root, path, self._report.view.files.get(path)).replace("\r\n", "\n").split("\n")
 
     def _card(self, gate: GateResult) -> str:
         found = f'<a href="#{gate.name}">{gate_counts(gate)}</a>' if gate.findings else gate_counts(gate)
@@ -121,9 +118,8 @@ class _Page:
         file = self._report.view.files.get(path)
         styles: dict[int, str] = {}
         for risk in file.risks if file else ():
-            styles |= dict.fromkeys(risk.covered_lines, "covered") | dict.fromkeys(
-                risk.uncovered_lines, "uncovered"
-            )
+            styles |= dict.fromkeys(risk.covered_lines, "covered")
+            styles |= dict.fromkeys(risk.uncovered_lines, "uncovered")
         return styles
 
     def _link(self, place: Place) -> str:

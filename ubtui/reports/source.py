@@ -18,3 +18,7 @@ def source_of(root: Path, path: str, measured: FileResults | None) -> str:
     if measured and digest(content) != measured.digest:
         raise MeasureError(f"This report shows {path}, which has changed since it was measured.")
     return decode(content, language_of(path) or "")
+
+
+def lines_of(root: Path, path: str, measured: FileResults | None = None) -> list[str]:
+    return source_of(root, path, measured).replace("\r\n", "\n").removesuffix("\n").split("\n")

@@ -24,6 +24,10 @@ def printable(text: str) -> str:
     return text if text.isprintable() else _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
+def shortened(text: str, length: int) -> str:
+    return printable(text if len(text) <= length else f"{text[:length]}...")
+
+
 def paint(text: str, style: str) -> str:
     return f"\x1b[{_STYLES[style]}m{text}\x1b[0m" if style else text
 

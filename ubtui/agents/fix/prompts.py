@@ -15,8 +15,9 @@ _RULES = """\
 You are in a copy of the project. Fix the findings below by editing files here. When you stop, ubtui runs the
 tests and the gates itself; only that counts, whatever you report. To check as you go, run exactly: {check}
 
-The gates: every function's CRAP score under {crap:g}, no two functions {alike:g} alike or more, and no mutant
-that survives or that no test reaches. Code that you add, move or rewrite has to pass all of them.
+The gates: every function's CRAP score under {crap:g}, no two functions {alike:g} alike or more, no mutant
+that survives or that no test reaches, and, where the project sets levels, no import from an outer level. Code
+that you add, move or rewrite has to pass all of them.
 
 Keep the behaviour and the names that callers use, and change no more than the findings need. Your work is
 thrown away if it deletes, renames or skips a test, removes an assertion, adds a suppression comment, deletes

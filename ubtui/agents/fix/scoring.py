@@ -115,7 +115,7 @@ def failures(
         for test in suite.failed
         if test not in was_failing
     ]
-    left = after.findings(_all_but({target["id"] for target in targets}, before, settings))
+    left = after.findings(_all_but(targets, before, settings))
     return broken + [Failure(it["gate"], headline(it), it["next_step"]) for it in left]
 
 
@@ -131,9 +131,10 @@ def _suites_that_see(path: str, suites: Sequence[Suite]) -> list[Suite]:
     return [it for it in suites if language_of(path) in (it.language, None) and is_within(path, it.directory)]
 
 
-def _all_but(ids: Collection[str], measured: Measured, settings: Settings) -> Baseline:
+def _all_but(targets: Sequence[Listed], measured: Measured, settings: Settings) -> Baseline:
+    chosen = {(target["gate"], target["id"]) for target in targets}
     others = [
-        gate._replace(findings=tuple(finding for finding in gate.findings if finding.id not in ids))
+        gate._replace(findings=tuple(it for it in gate.findings if (gate.name, it.id) not in chosen))
         for gate in measured.results
     ]
     return Baseline(settings.root).recording(others, tighten=False)

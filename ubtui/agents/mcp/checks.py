@@ -22,19 +22,23 @@ _COMPLAINT_LENGTH = 1500
 
 
 class _Check:
-    def __init__(self, root: Path, arguments: Sequence[str], state: object) -> None:
-        self.state = state
+    def __init__(self, tree: Tree, arguments: Sequence[str]) -> None:
+        self._tree, self._arguments, self._settings = tree, arguments, _own_settings(tree.root)
         # Files, since nobody reads a pipe between calls. They are closed by `close`.
         self._output, self._complaint = tempfile.TemporaryFile(), tempfile.TemporaryFile()  # noqa: SIM115
         self._process = subprocess.Popen(
             [*OWN_COMMAND, "check", "--format=json", *arguments],
-            cwd=root,
+            cwd=tree.root,
             stdin=subprocess.DEVNULL,
             stdout=self._output,
             stderr=self._complaint,
             start_new_session=True,
         )
         WARDEN.watch("check", self._process.pid)
+
+    def answers(self, tree: Tree, arguments: Sequence[str]) -> bool:
+        same_question = (arguments, _own_settings(tree.root)) == (self._arguments, self._settings)
+        return same_question and source_hash(tree) == source_hash(self._tree)
 
     def has_ended(self, seconds: float) -> bool:
         with contextlib.suppress(subprocess.TimeoutExpired):
@@ -75,7 +79,7 @@ class Checks:
         if not self._lock.acquire(timeout=seconds):
             return None
         try:
-            check = self._current(arguments)
+            check = self._current([*self._shared, *arguments])
             if not check.has_ended(seconds):
                 return None
             with contextlib.closing(self):
@@ -90,8 +94,12 @@ class Checks:
 
     def _current(self, arguments: Sequence[str]) -> _Check:
         self._tree = self._tree.updated([""]) if self._tree else snapshot(self._root)
-        state = (arguments, source_hash(self._tree), [digest_at(self._root / name) for name in OWN_SETTINGS])
-        if not self._running or self._running.state != state:
+        if not (self._running and self._running.answers(self._tree, arguments)):
             self.close()
-            self._running = _Check(self._root, [*self._shared, *arguments], state)
+            self._running = _Check(self._tree, arguments)
         return self._running
+
+
+def _own_settings(root: Path) -> list[str]:
+    """A tree leaves out the triage and the baseline."""
+    return [digest_at(root / name) for name in OWN_SETTINGS]

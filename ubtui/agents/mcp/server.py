@@ -1,5 +1,6 @@
 """The MCP server. Its tools read; none edits the project."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
@@ -35,6 +36,7 @@ class Tools:
     def __init__(self, root: Path, checks: Checks) -> None:
         self._root = root
         self._checks = checks
+        self._gates: dict[str, set[str]] = defaultdict(set)  # That have listed a finding, by its id.
 
     def check(
         self,
@@ -47,8 +49,7 @@ class Tools:
 
         Set `changed` to false for all the code. The status is passed, failed, unmeasured or running.
         """
-        document = self._result(_selection(changed, base, paths), wait_seconds)
-        return _RUNNING if document is None else _verdict(document) | _page(_findings(document), 0, _PAGE)
+        return self._listing(_selection(changed, base, paths), wait_seconds, 0, _PAGE)
 
     def findings(
         self,
@@ -61,24 +62,31 @@ class Tools:
     ) -> Reply:
         """List the findings that the baseline does not hold, a page at a time.
 
-        `gate` is duplicates (which runs no test), crap or mutants; empty means all.
+        `gate` is architecture or duplicates (which run no test), crap or mutants; empty means all.
         """
         gates = [f"--gate={gate}"] if gate else []
-        document = self._result([*gates, *_selection(changed, "", paths)], wait_seconds)
-        return (
-            _RUNNING if document is None else _verdict(document) | _page(_findings(document), offset, limit)
-        )
+        return self._listing([*gates, *_selection(changed, "", paths)], wait_seconds, offset, limit)
 
     def brief(self, id: str, wait_seconds: float = _WAIT_SECONDS) -> Reply:
         """Explain one finding, by its id: the code, the tests that run it, and what would fix it."""
-        document = self._result(["--no-baseline", "--", briefs.file_of(id)], wait_seconds)
+        # A copy or an import is explained without waiting for the tests and the file's mutants.
+        gates = [f"--gate={gate}" for gate in sorted(self._gates.get(id, ()))]
+        document = self._result([*gates, "--no-baseline", "--", briefs.file_of(id)], wait_seconds)
         if document is None:
             return _RUNNING
-        for finding in _findings(document):
-            if finding["id"] == id:
-                return {"status": "open", "id": id, "brief": briefs.brief(self._root, finding)}
+        if found := [briefs.brief(self._root, it) for it in _findings(document) if it["id"] == id]:
+            return {"status": "open", "id": id, "brief": "\n\n".join(found)}
         cause = next((it["message"] for it in document["problems"] if it["blocking"]), "It may be fixed.")
         raise ToolError(one_line(f"No open finding has this id. {cause}"))
+
+    def _listing(self, arguments: list[str], seconds: float, offset: int, limit: int) -> Reply:
+        document = self._result(arguments, seconds)
+        if document is None:
+            return _RUNNING
+        for gate in document["gates"]:
+            for finding in gate["findings"]:
+                self._gates[finding["id"]].add(gate["name"])
+        return _verdict(document) | _page(_findings(document), offset, limit)
 
     def _result(self, arguments: list[str], seconds: float) -> Reply | None:
         try:

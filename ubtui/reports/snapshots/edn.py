@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import lru_cache
 from json.encoder import encode_basestring_ascii
 from types import NoneType
 from typing import Any
@@ -68,6 +69,7 @@ def _values(tokens: Iterator[str], closer: str | None) -> Iterator[Any]:
         raise ValueError(f"missing {closer}")
 
 
+@lru_cache(maxsize=1024)  # Keys, files and small numbers come again and again.
 def _atom(token: str) -> Any:
     if token[0] == ":":
         return Keyword(token[1:])
