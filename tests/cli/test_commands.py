@@ -9,7 +9,8 @@ import venv
 import pytest
 
 from tests.cli.samples import RISKY, TESTED, VOTING, WITH_A_SURVIVOR, copy_named
-from tests.support import UBTUI
+from tests.support import UBTUI, Project
+from ubtui.cli.extras import command_to_install
 
 
 def names(document):
@@ -172,6 +173,37 @@ def test_headless_commands_import_neither_textual_nor_rich(project):
         assert imported & {"textual", "rich"} == set()
 
 
-def test_the_shell_completes_commands(project):
-    env = {"_UBTUI_COMPLETE": "bash_complete", "COMP_WORDS": "ubtui mu", "COMP_CWORD": "1"}
-    assert project.run(env=env).stdout == "plain,mutate\n"
+@pytest.mark.parametrize(
+    ("typed", "offered"),
+    [
+        ("mu", "plain,mutate"),
+        ("--root lib mu", "plain,mutate"),
+        ("--root lib check --gate d", "plain,duplicates"),
+        ("dry --format e", "plain,edn"),
+        ("--the", "plain,--theme"),
+        ("src/", "file,src/"),
+        ("src lib", "file,lib"),
+        ("--root li", "file,li"),
+    ],
+)
+def test_the_shell_completes_commands_flags_and_paths(project, typed, offered):
+    line = {"COMP_WORDS": f"ubtui {typed}", "COMP_CWORD": str(len(typed.split()))}
+    assert project.run(env={"_UBTUI_COMPLETE": "bash_complete", **line}).stdout == f"{offered}\n"
+
+
+@pytest.mark.parametrize(
+    ("package", "args", "status"), [("distributed", ["mutate", "--scheduler=mine"], 1), ("mcp", ["mcp"], 4)]
+)
+def test_a_missing_extra_comes_with_a_command_for_this_installation(project, package, args, status):
+    lacking = f"import sys; sys.modules[{package!r}] = None; from ubtui.cli import main; main()"
+    command = [sys.executable, "-c", lacking, *args]
+    done = subprocess.run(command, cwd=project.write(TESTED).root, capture_output=True, text=True)
+    assert done.returncode == status
+    assert sys.executable in done.stderr and f" '{package}" in done.stderr
+
+
+def test_under_pipx_an_extra_is_injected(tmp_path, monkeypatch):
+    Project(tmp_path / "ubtui").write({"pipx_metadata.json": "{}"})
+    monkeypatch.setattr(sys, "prefix", str(tmp_path / "ubtui"))
+    monkeypatch.setitem(sys.modules, "mcp", None)
+    assert command_to_install("mcp").startswith("pipx inject ubtui 'mcp")

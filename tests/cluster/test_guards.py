@@ -7,7 +7,7 @@ import pytest
 from analyzers.errors import MeasureError, Outdated, UsageError
 from analyzers.execution.tree import Tree
 from tests.support import Project
-from ubtui.workspace.cluster import parcel, require_dask
+from ubtui.workspace.cluster import parcel
 from ubtui.workspace.cluster.outpost import Outpost
 from ubtui.workspace.config import load_settings, user_file
 from ubtui.workspace.store import Store
@@ -100,12 +100,6 @@ def test_the_user_can_name_a_scheduler(project):
 def test_a_worker_with_another_ubtui_refuses_the_work():
     with pytest.raises(RuntimeError, match=r"this is ubtui 0\.0\.1\. Install the same"):
         Outpost("ubtui 0.0.1", b"", 1)
-
-
-def test_a_missing_extra_is_named(monkeypatch):
-    monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(UsageError, match=r"ubtui\[cluster\]"):
-        require_dask()
 
 
 def test_dask_is_not_imported_without_a_scheduler():

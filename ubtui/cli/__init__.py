@@ -1,16 +1,21 @@
 """The `ubtui` command."""
 
+from __future__ import annotations
+
 import gc
 import signal
 import sys
 from importlib import import_module
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 import click
 
 from analyzers.errors import UbtuiError, UsageError, explaining_os_errors
 from analyzers.source.git import GitError
 from ubtui.gates.model import Exit
+
+if TYPE_CHECKING:
+    from click.shell_completion import CompletionItem
 
 # Each is a module of this package with a `command`, imported only when it is run. The first is the default.
 COMMANDS = (
@@ -46,14 +51,29 @@ class Commands(click.Group):
         return import_module(f"{__name__}.{cmd_name}").command if cmd_name in COMMANDS else None
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        return super().parse_args(ctx, args if ctx.resilient_parsing else _command_first(args))
+        is_completing_command = ctx.resilient_parsing and _after_shared_options(args) == len(args)
+        return super().parse_args(ctx, [] if is_completing_command else _command_first(args))
+
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> list[CompletionItem]:
+        """What starts no command's name is the app's: one of its flags, or a path."""
+        from click.shell_completion import CompletionItem
+
+        from ubtui.cli.app import command as app
+
+        found = super().shell_complete(ctx, incomplete) or app.shell_complete(click.Context(app), incomplete)
+        return found or [CompletionItem(incomplete, type="file")]
+
+
+def _after_shared_options(args: list[str]) -> int:
+    at = 0
+    while at < len(args) and args[at].partition("=")[0] in _SHARED_OPTIONS:
+        at += 1 if "=" in args[at] else 2
+    return at
 
 
 def _command_first(args: list[str]) -> list[str]:
     """`ubtui --root DIR crap` is `ubtui crap --root DIR`, and `ubtui src` is `ubtui app src`."""
-    at = 0
-    while at < len(args) and args[at].partition("=")[0] in _SHARED_OPTIONS:
-        at += 1 if "=" in args[at] else 2
+    at = _after_shared_options(args)
     if at < len(args) and args[at] in COMMANDS + _OWN_OPTIONS:
         return [args[at], *args[:at], *args[at + 1 :]]
     return [COMMANDS[0], *args]

@@ -3,17 +3,17 @@
 import shutil
 import sys
 from collections.abc import Iterator
-from importlib.util import find_spec
+from itertools import chain
 from typing import Any
 
 import click
 
-from analyzers.errors import MeasureError
 from analyzers.wording import count
 from ubtui.agents.changes import Edit, painted_diff, unified_diff
 from ubtui.agents.install import AGENTS, Installation
 from ubtui.cli import options as flags
 from ubtui.cli import output
+from ubtui.cli.extras import command_to_install
 
 
 @click.command("agents")
@@ -25,17 +25,14 @@ from ubtui.cli import output
 @click.option("-y", "--yes", is_flag=True, help="Do not ask.")
 @flags.project
 def command(action: str, agents: tuple[str, ...], dry_run: bool, yes: bool, **options: Any) -> int:
-    """Add ubtui's skill, hooks and MCP entry to a project, or take them out."""
+    """Add or remove ubtui's skill, hooks and MCP entry."""
     settings = flags.settings_from(options)
     installation, adding = Installation(settings), action == "install"
-    try:
-        edits = installation.additions(agents) if adding else installation.removals(agents)
-        output.show([line for edit in edits for line in _shown(edit)] or ["Nothing to change."])
-        if edits and not dry_run and _agreed(yes):
-            installation.carry_out(edits, undoable=adding)
-            output.show([f"Changed {count(len(edits), 'file')}.", *(_advice() if adding else ())])
-    except OSError as error:
-        raise MeasureError(f"Cannot change {error.filename}: {error.strerror}.") from error
+    edits = installation.additions(agents) if adding else installation.removals(agents)
+    output.show(chain(*map(_shown, edits)) if edits else ["Nothing to change."])
+    if edits and not dry_run and _agreed(yes):
+        installation.carry_out(edits, undoable=adding)
+        output.show([f"Changed {count(len(edits), 'file')}.", *(_advice() if adding else ())])
     return 0
 
 
@@ -54,5 +51,5 @@ def _advice() -> Iterator[str]:
     yield "Restart the agent to load them. To undo: ubtui agents uninstall"
     if not shutil.which("ubtui"):
         yield "The entries run `ubtui`, which is not on PATH here. It must be on the agent's."
-    if not find_spec("mcp"):
-        yield "The MCP server needs an extra: pip install 'ubtui[mcp]'"
+    if install := command_to_install("mcp"):
+        yield f"The MCP server needs an extra: {install}"

@@ -13,12 +13,11 @@ from ubtui.cli.surveying import WatchedSurvey
 from ubtui.gates.baseline import BASELINE_FILE, Baseline
 from ubtui.gates.model import Exit
 from ubtui.gates.run import run_gates
-from ubtui.reports.text import describe_problem
 
 
 @click.command("baseline")
 @flags.switch("--tighten", help="Only drop or lower what has improved; accept nothing new.")
-@click.option("--gate", "gates", multiple=True, metavar="NAME", help="Only this gate. Repeatable.")
+@flags.gate("gates", help="Only this gate. Repeatable.")
 @flags.measuring
 def command(tighten: bool | None, **options: Any) -> int:
     """Accept today's findings; fail on worse ones from now on.
@@ -31,7 +30,7 @@ def command(tighten: bool | None, **options: Any) -> int:
     with WatchedSurvey(options, settings) as survey:
         for result, _ in run_gates(survey):
             if result.status == "unmeasured":
-                output.warn(line for problem in result.problems for line in describe_problem(problem))
+                output.warn_of(result.problems)
                 raise MeasureError(f"The {result.name} gate was not measured, so no baseline was written.")
             results.append(result)
     after = before.recording(results, tighten=bool(tighten))

@@ -15,7 +15,7 @@ from ubtui.gates.baseline import Baseline
 from ubtui.gates.model import GateResult, exit_status
 from ubtui.gates.run import enabled_gates, run_gates
 from ubtui.gates.survey import Survey
-from ubtui.reports import Report
+from ubtui.reports import FORMATS, Report
 from ubtui.reports.documents import check_document
 from ubtui.reports.metrics import refresh_metrics
 from ubtui.reports.snapshots import keeping_snapshots
@@ -27,11 +27,11 @@ from ubtui.workspace.view import View
 
 @click.command("check")
 @flags.selection
-@click.option("--gate", "gates", multiple=True, metavar="NAME", help="Only this gate. Repeatable.")
+@flags.gate("gates", help="Only this gate. Repeatable.")
 @flags.switch("--fail-fast", help="Stop at the first gate that does not pass.")
 @flags.switch("--no-baseline", help="Fail on the findings in the baseline too.")
 @flags.measuring
-@output.formats()
+@output.formats(*FORMATS)
 def command(**options: Any) -> int:
     """Run the gates: architecture, duplicates, CRAP and mutants.
 

@@ -11,7 +11,7 @@ from ubtui.cli.surveying import WatchedSurvey
 from ubtui.gates.crap import GATE
 from ubtui.gates.model import Exit, exit_status
 from ubtui.gates.run import run_gate
-from ubtui.reports import Report
+from ubtui.reports import FORMATS_WITHOUT_MUTANTS, Report
 from ubtui.reports.documents import crap_document
 from ubtui.reports.snapshots import keeping_snapshots
 from ubtui.reports.snapshots.crap import write_crap
@@ -24,7 +24,7 @@ from ubtui.reports.tables import crap_lines
 @flags.project
 @flags.tests
 @flags.coverage
-@output.formats(without=["stryker"])
+@output.formats(*FORMATS_WITHOUT_MUTANTS)
 def command(threshold: float | None, **options: Any) -> int:
     """Score each function by its complexity and coverage, worst first.
 

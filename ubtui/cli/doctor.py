@@ -25,7 +25,7 @@ Section = tuple[str, Sequence[Check]]
 @click.command("doctor")
 @flags.project
 @flags.tests
-@click.option("--format", type=click.Choice(["text", "json"]), default="text", help="What stdout gets.")
+@output.format_flag("text", "json")
 def command(**options: Any) -> int:
     """Say which tools were found, and how to install the rest.
 

@@ -14,14 +14,14 @@ from ubtui.gates.duplicates import GATE
 from ubtui.gates.model import Exit
 from ubtui.gates.run import run_gate
 from ubtui.gates.survey import PAIR_LIMIT
-from ubtui.reports import FORMATS, Report
+from ubtui.reports import FORMATS_WITHOUT_MUTANTS, Report
 from ubtui.reports.documents import dry_document
 from ubtui.reports.snapshots import keeping_snapshots
 from ubtui.reports.snapshots.dry import dry_edn, write_dry
 from ubtui.reports.tables import duplicate_lines
 from ubtui.workspace.view import View
 
-_FORMATS = [name for name in (*FORMATS, "edn") if name != "stryker"]
+_FORMATS = [*FORMATS_WITHOUT_MUTANTS, "edn"]
 _CUT_SHORT = Problem(
     "duplicates",
     f"JSON and EDN list only the closest {PAIR_LIMIT} pairs. The other formats list every group.",
@@ -35,10 +35,16 @@ _CUT_SHORT = Problem(
 @click.option("--min-lines", type=int, metavar="N", help="Leave out shorter functions. [default: 4]")
 @click.option("--min-nodes", type=int, metavar="N", help="Leave out smaller functions. [default: 20]")
 @flags.project
-@click.option("--format", default="text", metavar=f"[{'|'.join(_FORMATS)}]", help="What stdout gets.")
+@click.option(
+    "--format",
+    default="text",
+    metavar=f"[{'|'.join(_FORMATS)}]",
+    shell_complete=flags.completing(_FORMATS),
+    help="What stdout gets.",
+)
 @click.option("--text", "shorthand", flag_value="text", help="The same as --format text.")
 @click.option("--edn", "shorthand", flag_value="edn", help="The same as --format edn.")
-@output.formats(without=["stryker"], own_choice=True)
+@output.report_flag(*FORMATS_WITHOUT_MUTANTS)
 def command(threshold: float | None, shorthand: str | None, **options: Any) -> int:
     """Find functions with the same structure.
 

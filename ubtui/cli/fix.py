@@ -72,13 +72,13 @@ class App:
     "--agent-timeout", type=click.FloatRange(0, min_open=True), metavar="SECONDS", help="[default: 600]"
 )
 @click.option("--finding", "ids", multiple=True, metavar="ID", help="Only this finding. Repeatable.")
-@click.option("--gate", "from_gates", multiple=True, metavar="NAME", help="Only this gate's findings.")
+@flags.gate("from_gates", help="Only this gate's findings.")
 @click.option(
     "--limit", type=click.IntRange(1), default=20, metavar="N", help="Findings a run. [default: 20]"
 )
 @click.option("-y", "--yes", is_flag=True, help="Approve the plan and accept a diff that passes.")
 @click.option("--resume", is_flag=True, help="Carry on with the last run.")
-@click.option("--format", type=click.Choice(["text", "json"]), default="text", help="What stdout gets.")
+@output.format_flag("text", "json")
 @click.option("--app-settings", hidden=True)
 @flags.measuring
 def command(**options: Any) -> int:

@@ -1,13 +1,13 @@
 """`ubtui mcp`"""
 
 import contextlib
-from importlib.util import find_spec
 from typing import Any
 
 import click
 
 from analyzers.errors import MeasureError
 from ubtui.cli import options as flags
+from ubtui.cli.extras import command_to_install
 
 
 @click.command("mcp")
@@ -15,8 +15,8 @@ from ubtui.cli import options as flags
 def command(**options: Any) -> int:
     """Serve findings and the gates to an agent, over MCP on stdio."""
     settings = flags.settings_from(options)
-    if not find_spec("mcp"):
-        raise MeasureError("The MCP server needs an extra.", fix="pip install 'ubtui[mcp]'")
+    if install := command_to_install("mcp"):
+        raise MeasureError("The MCP server needs an extra.", fix=install)
     from ubtui.agents.mcp.checks import Checks
     from ubtui.agents.mcp.server import serve
 

@@ -11,7 +11,7 @@ from ubtui.gates.baseline import Baseline
 from ubtui.gates.model import exit_status
 from ubtui.gates.mutants import GATE, missed, mutation_exit_status
 from ubtui.gates.run import conclude
-from ubtui.reports import Report
+from ubtui.reports import FORMATS, Report
 from ubtui.reports.documents import mutate_document
 from ubtui.reports.results import read_result
 from ubtui.reports.shards import merge
@@ -22,7 +22,7 @@ from ubtui.reports.tables import gate_lines, mutation_lines
 @click.argument("shards", nargs=-1, required=True, type=click.Path(path_type=Path), metavar="FILE...")
 @flags.switch("--check", help="Apply the mutants gate and the baseline, and exit as `ubtui check` does.")
 @flags.project
-@output.formats()
+@output.formats(*FORMATS)
 def command(shards: tuple[Path, ...], check: bool | None, **options: Any) -> int:
     """Join the JSON of each `mutate --shard K/N` into one result.
 

@@ -7,23 +7,24 @@ from typing import Any
 
 import click
 
+from analyzers.errors import UsageError
 from analyzers.mutation.model import Status
 from analyzers.wording import count
 from ubtui.cli import options as flags
 from ubtui.cli import output
+from ubtui.cli.extras import command_to_install
 from ubtui.cli.surveying import WatchedSurvey
 from ubtui.gates.model import Exit
 from ubtui.gates.mutants import GATE, mutation_exit_status
 from ubtui.gates.run import run_gate
 from ubtui.gates.survey import Survey
-from ubtui.reports import Report
+from ubtui.reports import FORMATS, Report
 from ubtui.reports.documents import mutate_document
 from ubtui.reports.shards import share_of
 from ubtui.reports.snapshots import keeping_snapshots
 from ubtui.reports.snapshots.mutation import write_mutation
 from ubtui.reports.tables import mutation_lines, site_lines
 from ubtui.reports.text import printable
-from ubtui.workspace.cluster import require_dask
 from ubtui.workspace.figures import mutants_of
 from ubtui.workspace.request import Request
 from ubtui.workspace.view import View
@@ -66,7 +67,7 @@ def _shard(ctx: click.Context, param: click.Parameter, value: str | None) -> tup
     "--mutation-warning", type=click.IntRange(0), metavar="N", help="Warn of files that ran more mutants."
 )
 @flags.switch("--verbose", help="List every mutant, with the test that killed it.")
-@output.formats()
+@output.formats(*FORMATS)
 def command(**options: Any) -> int:
     """List the small changes to the code that no test notices.
 
@@ -79,7 +80,7 @@ def command(**options: Any) -> int:
         if options["scan"]:
             return _scan(survey, request, options)
         if survey.settings.scheduler:
-            require_dask()
+            _require_dask()
             request = request._replace(spread=True)
         result, view = run_gate(GATE, survey, request._replace(judge=True, rerun=bool(options["mutate_all"])))
         with keeping_snapshots(output.warn):
@@ -95,6 +96,11 @@ def command(**options: Any) -> int:
     output.publish(report, options)
     output.warn(_crowded_files(view, options["mutation_warning"]))
     return mutation_exit_status(result, view)
+
+
+def _require_dask() -> None:
+    if install := command_to_install("cluster"):
+        raise UsageError(f"A scheduler needs Dask. Install it with: {install}")
 
 
 def _request(survey: Survey, options: flags.Options) -> tuple[Request, dict[str, object]]:

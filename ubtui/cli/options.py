@@ -2,7 +2,7 @@
 
 import os
 import shlex
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, get_args
 
@@ -33,6 +33,17 @@ def switch(*names: str, help: str) -> Decorator:
     return click.option(*names, is_flag=True, default=None, help=help)
 
 
+def completing(words: Iterable[str]) -> Callable[[click.Context, click.Parameter, str], list[str]]:
+    return lambda ctx, param, typed: [word for word in words if word.startswith(typed)]
+
+
+def gate(name: str, help: str) -> Decorator:
+    from ubtui.gates.run import GATES  # Slow to import, for a command that has no such flag.
+
+    names = completing([it.name for it in GATES])
+    return click.option("--gate", name, multiple=True, metavar="NAME", shell_complete=names, help=help)
+
+
 project = together(
     click.option(
         "--root",
@@ -46,7 +57,14 @@ project = together(
 paths = click.argument("paths", nargs=-1, type=click.Path(readable=False), metavar="[PATH]...")
 selection = together(
     paths,
-    click.option("-s", "--source-root", multiple=True, metavar="DIR", help="Only this tree. Repeatable."),
+    click.option(
+        "-s",
+        "--source-root",
+        type=click.Path(readable=False),
+        multiple=True,
+        metavar="DIR",
+        help="Only this tree. Repeatable.",
+    ),
     switch("--changed", help="Only functions that differ from HEAD: staged, unstaged or untracked."),
     click.option("--base", metavar="REV", help="Like --changed, but from the merge base with REV."),
 )

@@ -9,16 +9,17 @@ from typing import TextIO
 
 import click
 
-from analyzers.errors import MeasureError, UbtuiError
+from analyzers.errors import MeasureError, Problem, UbtuiError
 from ubtui.cli.options import Decorator, Options, together
-from ubtui.reports import FORMATS, Report, render
+from ubtui.reports import Report, render
 from ubtui.reports.text import describe_problem, output_tail, paint, printable, unpainted
 
 
-def formats(*, without: Sequence[str] = (), own_choice: bool = False) -> Decorator:
-    """`--format` and `--report`. With `own_choice`, the command declares `--format` itself."""
-    names = [name for name in FORMATS if name not in without]
+def format_flag(*names: str) -> Decorator:
+    return click.option("--format", type=click.Choice(names), default="text", help="What stdout gets.")
 
+
+def report_flag(*names: str) -> Decorator:
     def files(ctx: click.Context, param: click.Parameter, values: Sequence[str]) -> list[tuple[str, Path]]:
         wanted = [value.partition(":") for value in values]
         for name, _, path in wanted:
@@ -26,15 +27,17 @@ def formats(*, without: Sequence[str] = (), own_choice: bool = False) -> Decorat
                 raise click.BadParameter(f"expected FORMAT:FILE, with a format from {', '.join(names)}.")
         return [(name, Path(path)) for name, _, path in wanted]
 
-    choice = click.option("--format", type=click.Choice(names), default="text", help="What stdout gets.")
-    report = click.option(
+    return click.option(
         "--report",
         multiple=True,
         callback=files,
         metavar="FORMAT:FILE",
         help="Also write a file. Repeatable.",
     )
-    return report if own_choice else together(choice, report)
+
+
+def formats(*names: str) -> Decorator:
+    return together(format_flag(*names), report_flag(*names))
 
 
 def publish(report: Report, options: Options, *, shown: bool = False) -> None:
@@ -43,7 +46,7 @@ def publish(report: Report, options: Options, *, shown: bool = False) -> None:
         _write_file(path, render(report, name))
     if not shown:
         write(render(report, options["format"]))
-    warn(line for problem in report.problems for line in describe_problem(problem))
+    warn_of(report.problems)
 
 
 def show(lines: Iterable[str]) -> None:
@@ -63,6 +66,10 @@ def write(text: str) -> None:
 
 def warn(lines: Iterable[str]) -> None:
     _send(sys.stderr, "".join(f"{line}\n" for line in lines))
+
+
+def warn_of(problems: Iterable[Problem]) -> None:
+    warn(line for problem in problems for line in describe_problem(problem))
 
 
 def explain(error: UbtuiError) -> None:

@@ -41,6 +41,7 @@ def run_gates(survey: Survey, baseline: Baseline | None = None) -> Iterator[tupl
 
 
 def _needs_of(gates: Sequence[Gate]) -> Request:
+    """Whatever any of them asks for."""
     requests = [gate.needs for gate in gates]
     return Request._make(max(values, key=bool) for values in zip(*requests, strict=True))
 

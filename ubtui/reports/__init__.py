@@ -23,6 +23,7 @@ FORMATS = {
     "stryker": "stryker",
     "html": "page",
 }
+FORMATS_WITHOUT_MUTANTS = [name for name in FORMATS if name != "stryker"]
 
 
 class Report(NamedTuple):
