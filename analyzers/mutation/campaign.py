@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import contextlib
 import time
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -13,7 +12,7 @@ from analyzers.errors import Problem
 from analyzers.execution.bench import Bench
 from analyzers.mutation.model import Mutant, Status, Verdict
 from analyzers.mutation.route import Control, Job, Route, RouteContext, RouteUnsound
-from analyzers.mutation.scheduler import Backlog, work_through
+from analyzers.mutation.scheduler import judge_each
 from analyzers.mutation.verdicts import VerdictStore
 from analyzers.toolchains.base import Outcome, Suite, SuiteRun
 
@@ -77,21 +76,13 @@ class Campaign:
         if self.is_prepared:
             self.route.resume(job._replace(known_coverage=self.route.job.known_coverage))
 
-    def preview(self, mutants: Sequence[Mutant], show: Callable[[Mutant, Verdict], None]) -> None:
-        """After a save: show the verdicts that need not wait for the run which measures coverage."""
-
-        def keep(mutant: Mutant, verdict: Verdict) -> None:
-            self._store([(mutant, verdict)])
-            show(mutant, verdict)
-
-        if not (mutants and self.was_prepared) or self.is_prepared or self.job.afresh:
+    def judge_ahead(self) -> None:
+        """After a save: where coverage takes a run of its own, the awaited verdicts do not wait for it."""
+        if not self.was_prepared or self.is_prepared or self.job.afresh or self.route.measures_coverage:
             return
-        if self.route.measures_coverage:
-            with contextlib.suppress(RouteUnsound):  # `prepare` will meet it again, and change route.
-                self.route.preview(self.job, mutants, keep)
-        elif self.route.finds_uncovered:
+        if self.route.finds_uncovered and (awaited := self.job.onlooker.awaited()):
             self._prepare()
-            self._judge_ahead(mutants, show)
+            self._judge_now(awaited)
 
     def measure_coverage(self) -> None:
         if self.route.measures_coverage:
@@ -127,15 +118,18 @@ class Campaign:
     def foresee(self, mutants: Sequence[Mutant]) -> dict[str, Verdict]:
         """After `prepare`: the verdicts that take no run."""
         seen = [(mutant, verdict) for mutant in mutants if (verdict := self.route.foresee(mutant))]
-        self._store(seen)
+        self.store(seen)
         return {mutant.id: verdict for mutant, verdict in seen}
 
     def judge(self, mutant: Mutant, bench: Bench) -> Verdict:
-        verdict = self.route.judge(mutant, bench)
-        bench.require_room(verdict.output)
-        if verdict.status is not Status.ERROR:  # The tool's trouble may be gone next time.
-            self._store([(mutant, verdict)])
+        verdict = self._try(mutant, bench)
+        self.store([(mutant, verdict)])
         return verdict
+
+    def store(self, judged: Sequence[tuple[Mutant, Verdict]]) -> None:
+        """But for errors: the tool's trouble may be gone next time."""
+        kept = ((mutant, verdict) for mutant, verdict in judged if verdict.status is not Status.ERROR)
+        self.verdicts.put(self.job.key, [(m, verdict, self.route.basis(m, verdict)) for m, verdict in kept])
 
     def adopt(self, mutant: Mutant, verdict: Verdict) -> None:
         """Store another machine's verdict. What it rests on was not seen here, so any edit ends it."""
@@ -165,12 +159,18 @@ class Campaign:
         self.route.recall(mutant, stored.verdict._replace(killed_by=stored.last_killer))
         return stored.basis if stored.basis == self.route.basis(mutant, stored.verdict) else ""
 
-    def _judge_ahead(self, mutants: Sequence[Mutant], show: Callable[[Mutant, Verdict], None]) -> None:
+    def _try(self, mutant: Mutant, bench: Bench) -> Verdict:
+        verdict = self.route.judge(mutant, bench)
+        bench.require_room(verdict.output)
+        return verdict
+
+    def _judge_now(self, mutants: Sequence[Mutant]) -> None:
+        def judge(mutant: Mutant, bench: Bench) -> None:
+            self.job.onlooker.note_verdict(mutant, self._try(mutant, bench), is_final=True)
+
         if self.is_prepared and self.control and self.route.finds_uncovered:
-            backlog = Backlog(lambda _: ())
-            backlog.add(mutant for mutant in mutants if not self._standing_basis(mutant))
             benches = self._context.workshop.benches(self.job.tree, self.job.cancel, self.control.workers)
-            work_through(backlog, benches, lambda mutant, bench: show(mutant, self.judge(mutant, bench)))
+            judge_each([mutant for mutant in mutants if not self._standing_basis(mutant)], benches, judge)
 
     def _prepare(self) -> None:
         self._prepared_for = ""
@@ -194,10 +194,6 @@ class Campaign:
         self.control = control
         if control.run.outcome is Outcome.PASSED:  # A failure may be the machine's, so it is tried again.
             self._context.cache.save(f"control {self._name}", {"": (self.job.key, _freeze(control))})
-
-    def _store(self, judged: Sequence[tuple[Mutant, Verdict]]) -> None:
-        rows = [(mutant, verdict, self.route.basis(mutant, verdict)) for mutant, verdict in judged]
-        self.verdicts.put(self.job.key, rows)
 
 
 def freeze_coverage(coverage: Mapping[str, FileCoverage]) -> dict[str, Any]:

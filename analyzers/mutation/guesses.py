@@ -43,7 +43,7 @@ class Guesses:
     def rank(self, mutant: Mutant, tests: Sequence[Test]) -> list[Test]:
         known = {test: place for place, test in enumerate(self.known_killers(mutant))}
         in_file = self._in_file[mutant.file]
-        name = (mutant.function or "").rpartition(".")[2].partition("#")[0].strip("_").lower()
+        name = bare_name(mutant)
 
         def cost(record: Test) -> float:
             odds = 1 + min(in_file[record.name], 3) + 4 * bool(name and name in record.name.lower())
@@ -52,3 +52,8 @@ class Guesses:
             return (record.seconds + _TEST_OVERHEAD_SECONDS) / odds
 
         return sorted(tests, key=cost)
+
+
+def bare_name(mutant: Mutant) -> str:
+    """Its function's, as the name of a test of it might spell it."""
+    return (mutant.function or "").rpartition(".")[2].partition("#")[0].strip("_").lower()

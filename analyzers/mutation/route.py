@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from analyzers.errors import Problem
+from analyzers.mutation.onlooker import Onlooker
 
 if TYPE_CHECKING:
     from analyzers.cache import Cache
@@ -47,6 +48,7 @@ class Job(NamedTuple):
     skip_failing: bool = False
     afresh: bool = False  # Run the tests even where nothing changed.
     known_coverage: Mapping[str, FileCoverage] = {}  # Fresh, and of the same tests that judge mutants.
+    onlooker: Onlooker = Onlooker()
 
 
 class Control(NamedTuple):
@@ -72,9 +74,6 @@ class Route(ABC):
     @abstractmethod
     def prepare(self, job: Job) -> Control:
         """Run the unmutated tests, or as many of them as the changes call for."""
-
-    def preview(self, job: Job, mutants: Sequence[Mutant], found: Callable[[Mutant, Verdict], None]) -> None:
-        """Before a slow `prepare`: report those that a few quick tests already catch. From any thread."""
 
     def resume(self, job: Job) -> None:
         """Carry on, after a pause, in the state of the project that was last prepared."""

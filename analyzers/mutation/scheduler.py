@@ -39,6 +39,15 @@ class Backlog:
             return self._waiting.pop(self._order.pop()) if self._order else None
 
 
+def judge_each(
+    mutants: Iterable[Mutant], benches: Sequence[Bench], judge: Callable[[Mutant, Bench], None]
+) -> None:
+    """In the order given."""
+    backlog = Backlog(lambda _: ())
+    backlog.add(mutants)
+    work_through(backlog, benches, judge)
+
+
 def work_through(backlog: Backlog, benches: Sequence[Bench], judge: Callable[[Mutant, Bench], None]) -> None:
     """Returns when the backlog is empty. One bench's failure stops the others after their current mutant."""
     failed = threading.Event()

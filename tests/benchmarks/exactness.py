@@ -20,7 +20,7 @@ from analyzers.execution.workshop import Workshop
 from analyzers.mutation.model import Status
 from analyzers.mutation.plain import PlainRoute
 from analyzers.mutation.route import Job, RouteContext
-from analyzers.mutation.scheduler import Backlog, work_through
+from analyzers.mutation.scheduler import judge_each
 from analyzers.toolchains.base import Outcome
 from ubtui.workspace.config import load_settings
 from ubtui.workspace.request import Request
@@ -72,13 +72,11 @@ def judge_plainly(workspace, mutants, reference, workers):
             route, job = PlainRoute(suite, context), Job(tree, "", lambda _: (), Cancellation())
             control = route.prepare(job)
             assert control.run.outcome is Outcome.PASSED, control.run.output
-            backlog = Backlog(lambda _: ())
-            backlog.add(missing)
 
             def judge(mutant, bench, route=route):
                 reference.add(keys[mutant.id], route.attempt(mutant, bench).status)
 
-            work_through(backlog, context.workshop.benches(tree, job.cancel, control.workers), judge)
+            judge_each(missing, context.workshop.benches(tree, job.cancel, control.workers), judge)
     context.workshop.close()
     return {mutant.id: reference.statuses[keys[mutant.id]] for mutant in mutants}
 

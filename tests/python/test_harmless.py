@@ -8,7 +8,7 @@ import sys
 import psutil
 import pytest
 
-from analyzers.toolchains.python.fork import worker
+from analyzers.toolchains.python.fork import vigil
 from tests.python.harness import by_change, measure, statuses, verdicts
 from tests.support import UBTUI, wait_until
 
@@ -132,9 +132,9 @@ def test_a_loop_whose_turns_are_only_slower_is_left_to_end(project):
 
 
 def test_a_run_that_finishes_just_as_it_is_looked_at_is_no_kill(project, monkeypatch):
-    is_gone = worker._is_gone
-    monkeypatch.setattr(worker, "_is_gone", lambda pid: wait_until(lambda: is_gone(pid)))
-    monkeypatch.setattr(worker, "_WEIGHING_TICKS", 44)  # The first look comes after a second.
+    is_gone = vigil._is_gone
+    monkeypatch.setattr(vigil, "_is_gone", lambda pid: wait_until(lambda: is_gone(pid)))
+    monkeypatch.setattr(vigil, "_WEIGHING_TICKS", 44)  # The first look comes after a second.
     project.write(
         {
             "wait.py": "import time\ndef wait(n):\n    time.sleep(n - n)\n",

@@ -37,15 +37,21 @@ class Screen:
 
 
 @contextlib.contextmanager
-def watching(project, **settings):
+def starting(project, **settings):
     screen = Screen(project, **settings)
     with screen.workspace:
         screen.live.start()
         try:
-            screen.settled()
             yield screen
         finally:
             screen.live.stop()
+
+
+@contextlib.contextmanager
+def watching(project, **settings):
+    with starting(project, **settings) as screen:
+        screen.settled()
+        yield screen
 
 
 def probes():
@@ -85,6 +91,27 @@ def test_an_edit_to_a_body_keeps_the_collected_tests_and_runs_the_new_code(proje
         ]
         assert warm <= probes()
     assert not warm & probes()
+
+
+def test_undoing_an_edit_to_code_that_runs_at_import_imports_the_project_again(project, tmp_path):
+    started = tmp_path / "started"
+    source = (
+        "def limit():\n    return 2\n\n\nLIMITS = [limit()]\n\n\ndef fits(n):\n    return n < LIMITS[0]\n"
+    )
+    tests = f"""
+        import os, time, sizes
+        def test_fits():
+            if sizes.LIMITS != [2] and not os.path.exists({str(started)!r}):
+                open({str(started)!r}, "w").close(), time.sleep(600)
+            assert sizes.fits(2) == (sizes.LIMITS == [9])
+    """
+    project.write({"sizes.py": source, "test_sizes.py": tests})
+    with watching(project, max_workers=1, operators="classic") as screen:
+        project.edit("sizes.py", "return 2", "return 9")
+        wait_until(started.exists)
+        project.write({"sizes.py": source})
+        view = screen.settled(lambda view: view.suites[0].state == "passed")
+        assert by_change(view)["fits: < -> <="].status == "killed"
 
 
 def test_a_save_cancels_the_run_that_it_outdates_and_old_results_stay_marked(project, tmp_path):

@@ -8,6 +8,7 @@ import time
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
+from typing import get_args
 
 from analyzers.cache import Cache
 from analyzers.duplicates.index import DuplicateIndex
@@ -184,7 +185,7 @@ class Sources:
             self._stamps.pop(path, None)
             for known in list(self._mutants.values()):
                 known.pop(path, None)
-        for shelf in ("scans", "stamps", "classic mutants", "standard mutants", "full mutants"):
+        for shelf in ("scans", "stamps", *(f"{operators} mutants" for operators in get_args(OperatorSet))):
             self._cache.save(shelf, {}, drop=paths)
 
     def _renew(self, facts: dict[str, FileFacts], path: str, manifests: Manifests) -> bool:

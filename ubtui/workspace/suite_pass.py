@@ -12,12 +12,14 @@ from analyzers.languages import language_of
 from analyzers.mutation.model import Mutant, Status, Verdict
 from analyzers.toolchains.base import Outcome, SuiteRun
 from analyzers.wording import count, some_of
+from ubtui.workspace.early_results import EarlyResults
 from ubtui.workspace.unbuilt import unbuilt_units
 from ubtui.workspace.view import Progress, SuiteState, SuiteStatus
 
 if TYPE_CHECKING:
     from analyzers.coverage.model import FileCoverage
     from analyzers.mutation.campaign import Campaign
+    from analyzers.mutation.route import Job
     from analyzers.source.facts import FileFacts
     from ubtui.workspace.mutant_search import MutantSearch
     from ubtui.workspace.request import Request
@@ -47,6 +49,7 @@ class SuitePass:
         self._search = search
         self._request = request
         self._own_reports = own_reports
+        self._early = EarlyResults(self._board, campaign, files, self._awaited)
         self._problems: list[Problem] = []
         self._notices: list[Problem] = []
         self._distrusted: Collection[str] = ()
@@ -55,8 +58,9 @@ class SuitePass:
         language = campaign.suite.language
         self._changed_tests = [path for path in request.reached_by if language_of(path) in (language, None)]
 
-    def show_stored(self, distrusted: Collection[str]) -> None:
-        """What is known before anything runs."""
+    def begin(self, job: Job, distrusted: Collection[str]) -> None:
+        """Shows what is known before anything runs."""
+        self.campaign.begin(job._replace(onlooker=self._early))
         self._distrusted = distrusted
         self._show_tests()
         if not (self._is_listed or self._search.is_slow(self._files.values())):
@@ -82,6 +86,8 @@ class SuitePass:
             self.fail(error)
         else:
             self._show_tests()
+        finally:
+            self._early.withdraw_failures()
         if self._request.mutants and not (self._request.judge and self.campaign.is_prepared):
             self._show_standing()
             self.pending = []
@@ -108,7 +114,7 @@ class SuitePass:
 
     def _measure(self) -> None:
         if self._request.judge and self._is_listed:
-            self._preview()
+            self.campaign.judge_ahead()
         with nullcontext() if self._is_listed else self._search.meanwhile(self._files.values()):
             self._measure_coverage()
             self._find_unbuilt()
@@ -119,15 +125,12 @@ class SuitePass:
             self._run_unmutated()
             self._settle_without_running()
 
-    def _preview(self) -> None:
-        """The kills of the function just saved need not wait for all of its tests."""
-
-        def show(mutant: Mutant, verdict: Verdict) -> None:
-            self.show_verdicts([(mutant, verdict)])
-            self._board.publish()
-
-        latest = self._workspace.attention.latest(self.pending)
-        self.campaign.preview([mutant for mutant in latest if mutant.id not in self._distrusted], show)
+    def _awaited(self) -> list[Mutant]:
+        """Those of the latest save, or at the start of what is uncommitted."""
+        if not self._board.keeps_stale:  # Only a live screen has a use for early results.
+            return []
+        self._show_stored_mutants()
+        return [it for it in self._workspace.attention.latest(self.pending) if it.id not in self._distrusted]
 
     def _has_mutants_to_judge(self) -> bool:
         """Mutants that have yet to be found have no verdicts either."""
@@ -170,7 +173,7 @@ class SuitePass:
             mutant.id for mutant, verdict in earlier if verdict.status in (Status.SURVIVED, Status.UNCOVERED)
         )
         if doubt_others:
-            self.show_verdicts(earlier, stale=True)
+            self.show_verdicts((it for it in earlier if it[0].id not in self._early.suggested), stale=True)
 
     def _measure_coverage(self) -> None:
         wanted = self.campaign.job.wants_coverage

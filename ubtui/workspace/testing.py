@@ -105,10 +105,10 @@ class Testing:
             campaign = self._campaigns[_key(suite)]
             afresh = request.rerun or not files.isdisjoint(suite.sources)
             search = MutantSearch(workspace, {path: facts[path] for path in suite.sources}, cancel)
-            campaign.begin(self._job(suite, suites, tree, search, request, cancel)._replace(afresh=afresh))
+            job = self._job(suite, suites, tree, search, request, cancel)._replace(afresh=afresh)
             own = {path: shown[path] for path in suite.sources if path in shown}
             passes.append(SuitePass(workspace, _key(suite), campaign, own, search, request, reports))
-            passes[-1].show_stored(mutant_ids)
+            passes[-1].begin(job, mutant_ids)
         self._run(passes, tree, cancel)
 
     def close(self) -> None:

@@ -81,9 +81,8 @@ class PythonSuite(Suite):
         return self.interpreter.key() + stamp_of_outside_code(self.root, self._linked_folders)
 
     def shell_environment(self, bench: Bench) -> Mapping[str, str]:
-        journal = bench.scratch / "journal"
-        journal.unlink(missing_ok=True)
-        return {**self._environment(bench), "PYTEST_PLUGINS": _PLUGIN, "UBTUI_JOURNAL": str(journal)}
+        environment = self._environment(bench, self._python_for(bench))
+        return {**environment, "PYTEST_PLUGINS": _PLUGIN, **_new_journal(bench)}
 
     def command(self, bench: Bench, arguments: Sequence[str], env: Mapping[str, str] = {}) -> Command:
         """The project's interpreter, in the copy."""
@@ -93,11 +92,12 @@ class PythonSuite(Suite):
         if self.runner == "pytest" and not python.has("pytest"):
             message = f"The tests need pytest, which is not installed for {python.path} ({python.origin})."
             raise MeasureError(message, fix=python.install_command("pytest"))
-        argv = [str(self._python_for(bench)), *arguments]
-        return Command(argv, bench.copy / self.directory, {**self._environment(bench), **env})
+        program = self._python_for(bench)
+        environment = {**self._environment(bench, program), **env}
+        return Command([str(program), *arguments], bench.copy / self.directory, environment)
 
     def test_command(self, bench: Bench, *, stop_at_failure: bool) -> Command:
-        return self._journaled(bench, self._runner_arguments(stop_at_failure))
+        return self.command(bench, self._runner_arguments(stop_at_failure), _new_journal(bench))
 
     def read_run(self, bench: Bench, finished: Finished) -> SuiteRun:
         if self.runner == "pytest":
@@ -120,7 +120,7 @@ class PythonSuite(Suite):
         data = empty_folder(bench, "coverage") / "data"
         tracing = ["-m", "ubtui_probe.lines", "run", f"--rcfile={os.devnull}", f"--data-file={data}"]
         arguments = [*tracing, f"--include={bench.copy}/*", *self._runner_arguments(False)]
-        return measure(self, bench, self._journaled(bench, arguments), data)
+        return measure(self, bench, self.command(bench, arguments, _new_journal(bench)), data)
 
     def fast_route(self, context: RouteContext) -> Route | None:
         from analyzers.toolchains.python.fork.route import ForkRoute
@@ -141,18 +141,14 @@ class PythonSuite(Suite):
         program = ["manage.py", "test"] if self.runner == "django" else ["-m", "unittest"]
         return [*program, *self.arguments, *(["--failfast"] if stop_at_failure else [])]
 
-    def _journaled(self, bench: Bench, arguments: Sequence[str]) -> Command:
-        journal = self.shell_environment(bench)["UBTUI_JOURNAL"]
-        return self.command(bench, arguments, {"UBTUI_JOURNAL": journal})
-
-    def _environment(self, bench: Bench) -> dict[str, str]:
+    def _environment(self, bench: Bench, program: Path) -> dict[str, str]:
         import importlib.util
 
         lent = importlib.util.find_spec("coverage")
         search = [*self._import_folders(bench), PROBE_FOLDER]
         return {
             "PYTHONPATH": os.pathsep.join(map(str, search)),
-            "PATH": os.pathsep.join([str(self._python_for(bench).parent), os.environ.get("PATH", "")]),
+            "PATH": os.pathsep.join([str(program.parent), os.environ.get("PATH", "")]),
             # One seed for every run, so that the order of a set cannot change a verdict.
             "PYTHONHASHSEED": os.environ.get("PYTHONHASHSEED", "0"),
             # Bytecode stays beside its source, where the copy knows to drop it on an edit.
@@ -204,6 +200,13 @@ def _test_files(home: Path) -> Iterator[Path]:
     for folder in ("", "test*/", "test*/*/", "*/test*/", "*/"):
         for name in ("test*.py", "*_test.py"):
             yield from home.glob(folder + name)
+
+
+def _new_journal(bench: Bench) -> dict[str, str]:
+    """The variable that has ubtui's plugin note what pytest does."""
+    journal = bench.scratch / "journal"
+    journal.unlink(missing_ok=True)
+    return {"UBTUI_JOURNAL": str(journal)}
 
 
 def _read_pytest(bench: Bench, finished: Finished) -> SuiteRun | None:

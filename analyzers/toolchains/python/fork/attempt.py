@@ -9,7 +9,7 @@ from analyzers.mutation.model import Status, Verdict
 from analyzers.toolchains.python.fork.crew import is_clean
 from analyzers.toolchains.python.fork.inputs import EVERYTHING
 from analyzers.toolchains.python.fork.observations import Record
-from analyzers.toolchains.python.fork.worker import Message
+from analyzers.toolchains.python.fork.vigil import Message
 from analyzers.toolchains.shared import at_load
 
 

@@ -10,8 +10,9 @@ from analyzers.execution.bench import Bench
 from analyzers.mutation.route import Job, RouteContext, RouteUnsound
 from analyzers.toolchains.python.fork.inputs import configuration_digest
 from analyzers.toolchains.python.fork.manifest import Manifest
-from analyzers.toolchains.python.fork.observations import Record
-from analyzers.toolchains.python.fork.worker import Limits, Message, Worker
+from analyzers.toolchains.python.fork.observations import Load, Record
+from analyzers.toolchains.python.fork.vigil import Limits, Message
+from analyzers.toolchains.python.fork.worker import Worker
 from analyzers.toolchains.python.probe.ubtui_probe.wire import SHARES
 from analyzers.toolchains.python.suite import PythonSuite
 
@@ -25,10 +26,11 @@ class Crew:
         self._context = context
         self._shared_resources = threading.Lock()
         self._workers: dict[int, Worker] = {}
+        self._load: Load | None = None
 
     def take_up(self, job: Job) -> None:
         environment = self.suite.environment_key()
-        self.job = job
+        self.job, self._load = job, None
         self.setting = f"{environment} {configuration_digest(job.tree)} {self.suite.arguments}"
         self.manifest = Manifest(job, set(self.suite.sources), f"{environment} {self._context.operators}")
 
@@ -45,7 +47,22 @@ class Crew:
 
     def load(self, bench: Bench) -> Message:
         request = {"observe": True, "coverage": self.job.wants_coverage, "direct": self.direct}
-        return self.started(bench).load(request, self.unhurried)
+        worker = self.started(bench)
+        report = worker.load(request, self.unhurried)
+        worker.origin = self._load
+        return report
+
+    def vouch_for(self, load: Load, benches: Iterable[Bench] = ()) -> None:
+        """This is what loading gives in the current state, and what these benches have loaded."""
+        self._load = load
+        for bench in benches:
+            self._workers[bench.index].origin = load
+
+    def common_load(self, benches: Iterable[Bench]) -> Load | None:
+        """What these benches' zygotes loaded, which may be of a pass that never finished."""
+        workers = (self._workers.get(bench.index) for bench in benches)
+        first, *others = (worker.origin if worker else None for worker in workers)
+        return first if all(other is first for other in others) else None
 
     def renew(self, bench: Bench) -> bool:
         worker = self._workers.get(bench.index)

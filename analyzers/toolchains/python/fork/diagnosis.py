@@ -11,7 +11,7 @@ from analyzers.mutation.plain import try_unmutated
 from analyzers.mutation.route import RouteUnsound
 from analyzers.toolchains.base import Outcome, Suite, SuiteRun
 from analyzers.toolchains.python.fork.crew import failures_of
-from analyzers.toolchains.python.fork.worker import Message
+from analyzers.toolchains.python.fork.vigil import Message
 
 
 class Broken(Exception):

@@ -22,7 +22,7 @@ from analyzers.toolchains.python.fork.inputs import SUITE
 from analyzers.toolchains.python.fork.lineup import Lineup
 from analyzers.toolchains.python.fork.observations import Observations, Reach, Record
 from analyzers.toolchains.python.fork.vetting import Trust, Vetting
-from analyzers.toolchains.python.fork.worker import Limits, Message
+from analyzers.toolchains.python.fork.vigil import Limits, Message
 from analyzers.toolchains.python.probe.ubtui_probe.wire import CHANCY, SHARES
 
 _WHOLE_RUNS = 4
@@ -61,10 +61,13 @@ class Inquest:
                 return self._in_forks() or self._whole()
         return self._in_fresh_imports() or self._whole()
 
-    def early_kill(self) -> Verdict | None:
-        """Needs no knowledge of the other tests."""
+    def quick_verdict(self) -> Verdict | None:
+        """A kill needs no knowledge of the other tests. A survivor has passed only these."""
+        tests = list(self._lineup.every_killer())
         with contextlib.suppress(_Unswappable):
-            return self._hunt(list(self._lineup.every_killer()) if self._is_swappable() else (), cold=False)
+            if tests and self._is_swappable():
+                attempt = self._run(tests, cold=False, impatient=True)
+                return attempt.verdict(self._mutant.file) if attempt.passed else self._attribute(attempt)
         return None
 
     def _is_swappable(self) -> bool:

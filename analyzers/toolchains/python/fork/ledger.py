@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import posixpath
 from collections.abc import Collection, Iterable, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from analyzers.cache import Cache
 from analyzers.execution.tree import Tree
 from analyzers.toolchains.python.fork.inputs import DATA, EVERYTHING, Inputs
 from analyzers.toolchains.python.fork.observations import Load, Record
-from analyzers.toolchains.python.fork.worker import Message
+from analyzers.toolchains.python.fork.vigil import Message
 from analyzers.toolchains.python.probe.ubtui_probe.outline import (
     RegionOutline,
     code_path,
@@ -18,6 +18,15 @@ from analyzers.toolchains.python.probe.ubtui_probe.outline import (
     unmarked_files,
 )
 from analyzers.toolchains.python.probe.ubtui_probe.wire import CHANCY, ENTERED, SPAWNS, UNSEEN, WIDE
+
+_UNKNOWN_TEST_SECONDS = 0.02
+
+
+class Unfinished(NamedTuple):
+    """A run of the whole suite that has begun. Until it ends, other records are no more than hints."""
+
+    benches: int
+    done: list[str]  # In the suite's order.
 
 
 class Shelf(dict[str, Any]):
@@ -43,6 +52,18 @@ class Ledger:
         self.records = {name: Record(*row) for name, row in self._records.items()}
         self.outlines: dict[str, Mapping[str, Any]] = {}
         self.tests: dict[str, tuple[str, str]] = {}  # Each one's file and origin, in the suite's order.
+
+    @property
+    def unfinished(self) -> Unfinished | None:
+        stored = self.notes.get("unfinished")
+        return Unfinished(*stored) if stored else None
+
+    @unfinished.setter
+    def unfinished(self, run: Unfinished | None) -> None:
+        self.notes.put({"unfinished": tuple(run or ())})
+
+    def expected_seconds(self, tests: Iterable[str]) -> list[float]:
+        return [it.seconds if it else _UNKNOWN_TEST_SECONDS for it in map(self.records.get, tests)]
 
     def take_up(self, tree: Tree, keys: Mapping[str, str]) -> None:
         """`keys` names the compiled form of each Python file."""

@@ -5,21 +5,16 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import accumulate, starmap
 
 from analyzers.mutation.guesses import Guesses
 from analyzers.mutation.model import Mutant
 from analyzers.toolchains.python.fork.observations import Observations, Record
 from analyzers.toolchains.python.fork.vetting import Trust, Vetting
-from analyzers.toolchains.python.probe.ubtui_probe.outline import code_token
 from analyzers.toolchains.python.probe.ubtui_probe.wire import DICE, SHARES, WIDE
 
 _HUNT_SECONDS = 0.005
 _HUNT_SHARE = 0.2  # Of the time of the run that it may save.
 _TEST_SECONDS = 0.0001  # What running a test costs beyond its own time.
-_PREVIEW_SECONDS = 0.05
-_WORTH_A_PREVIEW_SECONDS = 0.3
-_PREVIEWED_MUTANTS = 20
 _RETHROWS = 5
 _RETHROW_SECONDS = 0.05
 _SLOW_SHARE = 0.02
@@ -94,22 +89,6 @@ class Lineup:
 
     def _able_alone(self, tests: Iterable[Record], *, cold: bool) -> Iterator[Record]:
         return (test for test in tests if self._vetting.known(test, cold=cold) is not Trust.NOT_ALONE)
-
-
-def tests_to_preview(mutants: Sequence[Mutant], records: Iterable[Record], guesses: Guesses) -> set[str]:
-    """A few that entered these mutants' functions before the edit. None, if running them all is quick."""
-    # An inner function goes by the outermost one's name.
-    names = {
-        (m.file, name) for m in mutants for name in accumulate((m.function or "?").split("."), "{}.{}".format)
-    }
-    tokens = set(starmap(code_token, names))
-    tests = [test for test in records if not tokens.isdisjoint(test.hits)]
-    if _seconds(tests) < _WORTH_A_PREVIEW_SECONDS:
-        return set()
-    # Several orders at once, so that each mutant's own last killer comes before anyone's second guess.
-    rankings = [guesses.rank(mutant, tests) for mutant in mutants[:_PREVIEWED_MUTANTS]]
-    likeliest = {test.name: test for place in zip(*rankings, strict=True) for test in place}
-    return {test.name for test in _within(likeliest.values(), _PREVIEW_SECONDS)}
 
 
 def _seconds(tests: Iterable[Record]) -> float:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 
 from analyzers.cache import digest
 from analyzers.errors import Problem
@@ -12,26 +12,27 @@ from analyzers.mutation.guesses import Guesses
 from analyzers.mutation.model import Mutant, Status, Verdict
 from analyzers.mutation.plain import SERIAL_NOTICE
 from analyzers.mutation.route import Control, Job, Route, RouteContext, RouteUnsound
-from analyzers.mutation.scheduler import Backlog, work_through
 from analyzers.toolchains.base import Outcome, SuiteRun
 from analyzers.toolchains.python.fork import explain
 from analyzers.toolchains.python.fork.baseline import Baseline, Findings
 from analyzers.toolchains.python.fork.crew import Crew
 from analyzers.toolchains.python.fork.diagnosis import Broken
+from analyzers.toolchains.python.fork.first_look import FirstLook
 from analyzers.toolchains.python.fork.inputs import SUITE
 from analyzers.toolchains.python.fork.inquest import Court, Inquest
 from analyzers.toolchains.python.fork.ledger import Ledger, Shelf
 from analyzers.toolchains.python.fork.line_coverage import line_coverage, statements_of
-from analyzers.toolchains.python.fork.lineup import tests_to_preview
 from analyzers.toolchains.python.fork.observations import Load, Observations, Reach
+from analyzers.toolchains.python.fork.observer import Observer
 from analyzers.toolchains.python.fork.vetting import Vetting
-from analyzers.toolchains.python.fork.worker import Limits
+from analyzers.toolchains.python.fork.vigil import Limits
 from analyzers.toolchains.python.probe.ubtui_probe.outline import code_path
 from analyzers.toolchains.python.probe.ubtui_probe.wire import UNSEEN
 from analyzers.toolchains.python.suite import PythonSuite
 
 _LISTED_TESTS = 20
 _START_UP_SECONDS = 0.3
+_TEST_FLOOR_SECONDS = 30
 
 
 class ForkRoute(Route):
@@ -58,30 +59,8 @@ class ForkRoute(Route):
         except Broken as broken:
             return Control(broken.run, time.monotonic() - start)
         records = [ledger.records[name] for name in ledger.tests if name in ledger.records]
-        self._seen = Observations(findings.load, records, ledger.outlines)
         ledger.inputs[SUITE] = digest("".join(record.stamp for record in records).encode())
-        return self._open_court(findings)
-
-    def preview(self, job: Job, mutants: Sequence[Mutant], found: Callable[[Mutant, Verdict], None]) -> None:
-        tests = tests_to_preview(mutants, self._ledger.records.values(), self._guesses)
-        if not tests:
-            return
-        self._take_up(job)
-        _, last = self._last_pass()
-        seen = Baseline(self._crew, self._ledger, self._vetting, last).glimpse(tests)
-        if seen is None:
-            return
-        self._seen, court = seen, self._court._replace(seen=seen)
-
-        def hunt(mutant: Mutant, bench: Bench) -> None:
-            start, reach = time.monotonic(), seen.reach(mutant)
-            if verdict := Inquest(court, mutant, reach, bench).early_kill():
-                bench.require_room(verdict.output)
-                found(mutant, self._completed(mutant, reach, verdict, start))
-
-        backlog = Backlog(lambda _: ())
-        backlog.add(mutants)
-        work_through(backlog, self._crew.benches(1 if last and last.serial else None), hunt)
+        return self._control(findings, Observations(findings.load, records, ledger.outlines))
 
     def resume(self, job: Job) -> None:
         self.job = self._crew.job = job
@@ -154,13 +133,36 @@ class ForkRoute(Route):
         self._ledger.take_up(job.tree, {path: entry[3] for path, entry in self._crew.manifest.files.items()})
         self._vetting.take_up()
 
-    def _open_court(self, findings: Findings) -> Control:
-        context, seen, count = self._context, self._seen, len(self._ledger.tests)
+    def _convene(self, seen: Observations, seconds: float, failing: Collection[str] = ()) -> None:
+        """`seconds` is the time of the whole suite."""
+        context = self._context
+        # Any test may have to set up what the slowest one did.
+        slowest = max([seen.load.seconds, *self._ledger.expected_seconds(self._ledger.tests)])
+        self._vetting.limits = limits = Limits(
+            context.memory_limit,
+            context.time_limit(seconds + _START_UP_SECONDS),
+            context.time_limit(slowest) + _TEST_FLOOR_SECONDS,
+        )
+        self._seen = seen
+        self._court = Court(self._crew, seen, self._vetting, self._guesses, limits, frozenset(failing), {})
+
+    def _look_first(self, observer: Observer, last: Findings | None) -> None:
+        look = FirstLook(observer, self._guesses)
+        if seen := look.observe(self._statements):
+            self._convene(seen, seen.load.seconds + sum(self._ledger.expected_seconds(self._ledger.tests)))
+            look.judge(observer.benches[: last.workers if last else 1], self._quick_verdict)
+
+    def _quick_verdict(self, mutant: Mutant, bench: Bench) -> Verdict | None:
+        start, reach = time.monotonic(), self._seen.reach(mutant)
+        verdict = Inquest(self._court, mutant, reach, bench).quick_verdict() or self.foresee(mutant)
+        verdict = verdict and self._completed(mutant, reach, verdict, start)
+        return None if verdict and verdict.status is Status.UNCOVERED else verdict
+
+    def _control(self, findings: Findings, seen: Observations) -> Control:
+        context, count = self._context, len(self._ledger.tests)
         run = findings.failing or SuiteRun(Outcome.PASSED if count else Outcome.ERROR, count=count)
         seconds = seen.load.seconds + findings.pace * sum(record.seconds for record in seen.records)
-        limits = Limits(context.memory_limit, context.time_limit(seconds + _START_UP_SECONDS))
-        self._vetting.limits = limits
-        self._court = Court(self._crew, seen, self._vetting, self._guesses, limits, frozenset(run.failed), {})
+        self._convene(seen, seconds, run.failed)
         control = Control(run, seconds, context.workshop.size)
         if self.job.wants_coverage:
             statements = statements_of(self._suite.sources, self._crew, self._statements)
@@ -172,21 +174,21 @@ class ForkRoute(Route):
     def _findings(self) -> Findings:
         """With nothing changed since the last pass, no process need start."""
         ledger = self._ledger
-        key, last = self._last_pass()
+        key, ledger.tests, stored = ledger.notes.get("last pass", ("", {}, None))
+        last = Findings(Load(*stored[0]), *stored[1:]) if stored else None
         if last and key == self.job.key and self._suffices(last):
+            self._crew.vouch_for(last.load)
             return last
         findings = self._establish(last)
         stored = (tuple(findings.load), *findings[1:4])
         ledger.notes.put({"last pass": (self.job.key, ledger.tests, stored)})
         return findings
 
-    def _last_pass(self) -> tuple[str, Findings | None]:
-        key, self._ledger.tests, stored = self._ledger.notes.get("last pass", ("", {}, None))
-        return key, Findings(Load(*stored[0]), *stored[1:]) if stored else None
-
     def _establish(self, last: Findings | None) -> Findings:
         try:
-            return Baseline(self._crew, self._ledger, self._vetting, last).establish()
+            observer = Observer(self._crew, self._ledger)
+            self._look_first(observer, last)
+            return Baseline(observer, self._vetting, last).establish()
         except RouteUnsound:
             if not self._crew.direct:
                 raise
@@ -200,7 +202,7 @@ class ForkRoute(Route):
         job = self.job
         lacks_lines = job.wants_coverage and last.load.lines is None
         untried = job.wants_verdicts and last.workers < self._context.workshop.size and not last.serial
-        if job.afresh or lacks_lines or untried:
+        if any((job.afresh, lacks_lines, untried, self._ledger.unfinished)):
             return False
         return all(self._ledger.holds(name, last.load, job.wants_coverage) for name in self._ledger.tests)
 

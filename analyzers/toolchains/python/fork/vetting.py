@@ -9,7 +9,7 @@ from analyzers.execution.bench import Bench
 from analyzers.toolchains.python.fork.crew import Crew, failures_of, is_clean
 from analyzers.toolchains.python.fork.ledger import Ledger, Shelf
 from analyzers.toolchains.python.fork.observations import Record
-from analyzers.toolchains.python.fork.worker import Limits, Message
+from analyzers.toolchains.python.fork.vigil import Limits, Message
 from analyzers.toolchains.python.probe.ubtui_probe.wire import CHANCY
 
 # A test that fails one run in five gets through this many with a chance of one in 250.

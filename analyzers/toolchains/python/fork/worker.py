@@ -8,35 +8,19 @@ import select
 import signal
 import socket
 import time
-from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Mapping
 
 from analyzers.cache import digest
 from analyzers.execution.bench import Bench
-from analyzers.execution.process import Supervised, memory_in_use, signal_group
-from analyzers.machine import crowding
+from analyzers.execution.process import Supervised, signal_group
 from analyzers.mutation.route import RouteUnsound
 from analyzers.toolchains.python.fork.manifest import Manifest
+from analyzers.toolchains.python.fork.observations import Load
+from analyzers.toolchains.python.fork.vigil import TICK_SECONDS, Limits, Message, Vigil
 from analyzers.toolchains.python.probe.ubtui_probe import wire
 from analyzers.toolchains.python.suite import PythonSuite
 
-Message = dict[str, Any]
-
 _STOPS = ("collection", "conftests", "start")  # The later, the less is left for each fresh import to do.
-_TICK_SECONDS = 0.025
-_WEIGHING_TICKS = 8
-_RUNAWAY_FACTOR = 20
-_RUNAWAY_FLOOR_SECONDS = 0.25
-_TURN_FACTOR = 10
-_TURN_FLOOR = 1000
-
-
-class Limits(NamedTuple):
-    memory: int
-    seconds: float = float("inf")
-    # For the test at a position, or for loading at -1: its time, CPU time and loop turns with no mutant.
-    usual: Callable[[int], tuple[float, float, int]] | None = None
-    impatient: bool = False  # A test that overstays is given up, which says nothing of the mutant.
 
 
 class Worker:
@@ -47,6 +31,7 @@ class Worker:
         self._warmth = warmth
         self._warmed: dict[socket.socket, object] = {}
         self.loaded: Message | None = None  # What the zygote reported, while there is one.
+        self.origin: Load | None = None  # The same as ubtui describes it, once that is known.
         self.manifest: Manifest | None = None
         self._suite = suite
         self._folder = bench.scratch / f"probe {digest(os.fsencode(suite.directory))[:6]}"
@@ -144,7 +129,7 @@ class Worker:
             process = Supervised(self.bench.isolate(command), keep_fds=[theirs.fileno()])
         self._base = process, ours
         try:
-            while not select.select([ours], [], [], _TICK_SECONDS)[0]:
+            while not select.select([ours], [], [], TICK_SECONDS)[0]:
                 self.bench.cancel.check()
         except BaseException:
             self.close()
@@ -166,53 +151,12 @@ class Worker:
         with theirs, contextlib.suppress(ConnectionError):
             wire.send(server, {**request, "manifest": self._manifest_path}, [theirs.fileno()])
         try:
-            answer = self._await(ours, limits)
+            answer = Vigil(status, self.bench.cancel, limits).await_answer(ours)
         except BaseException:
             self._end(self._await_pid(), ours)
             self.tidy()
             raise
         return {**answer, "position": status[wire.TEST] - 1}, status[wire.PID], ours
-
-    def _await(self, channel: socket.socket, limits: Limits) -> Message:
-        status = self._status
-        start = since = time.monotonic()
-        position = ticks = 0
-        while not select.select([channel], [], [], _TICK_SECONDS)[0]:
-            self.bench.cancel.check()
-            now, ticks = time.monotonic(), ticks + 1
-            if status[wire.TEST] != position:
-                position, since = status[wire.TEST], now
-            elif limits.usual and self._nudge(now - since, limits, limits.seconds - (now - start)):
-                return {"given up": True}
-            ended = self._overrun(now - start, limits) if ticks % _WEIGHING_TICKS == 0 else None
-            if ended and not select.select([channel], [], [], 0)[0]:  # It may have answered meanwhile.
-                return ended
-        answer: Message | None = wire.receive(channel)[0]
-        return {"ended": True} if answer is None else answer
-
-    def _overrun(self, seconds: float, limits: Limits) -> Message | None:
-        pid = self._status[wire.PID]
-        if pid and memory_in_use(pid) > limits.memory:
-            return {"overran": f"It took more than {limits.memory >> 20} MB of memory"}
-        if seconds > limits.seconds * crowding():
-            return {"overran": f"It was still running after {seconds:.0f} s"}
-        if pid and _is_gone(pid) and seconds > 1:  # A fork that it left behind holds the channel open.
-            return {"ended": True}
-        return None
-
-    def _nudge(self, seconds: float, limits: Limits, left: float) -> bool:
-        """Has the watchdog look at a test that overstays. True when it is time to give the test up."""
-        assert limits.usual
-        status = self._status
-        usual, usual_cpu, usual_turns = limits.usual(status[wire.TEST] - 1)
-        if seconds > 3 * usual and status[wire.PID]:
-            status[wire.CPU_BUDGET_MS] = int(1000 * (_RUNAWAY_FACTOR * usual_cpu + _RUNAWAY_FLOOR_SECONDS))
-            status[wire.TURN_BUDGET] = min(_TURN_FACTOR * usual_turns + _TURN_FLOOR, 2**31 - 1)
-            status[wire.WAIT_BUDGET_MS] = int(1000 * min(left, 1e6))
-            with contextlib.suppress(ProcessLookupError):
-                os.kill(status[wire.PID], signal.SIGURG)
-        patience = _RUNAWAY_FACTOR * usual + 2 * _RUNAWAY_FLOOR_SECONDS
-        return limits.impatient and seconds > patience * crowding()
 
     def _await_pid(self) -> int:
         """A child that was asked for a moment ago must not be left to start unwatched."""
@@ -230,18 +174,10 @@ class Worker:
             self._base[0].end_strays(f"{self._base[0].tag} test", self._asked_at)
 
     def _drop_zygote(self) -> None:
-        zygote, self._zygote, self.loaded = self._zygote, None, None
+        zygote = self._zygote
+        self._zygote = self.loaded = self.origin = None
         if zygote:
             self._end(*zygote)
         if any(self._made_at_load):
             self._made_at_load = (frozenset(), frozenset())
             self.bench.restore()
-
-
-def _is_gone(pid: int) -> bool:
-    import psutil
-
-    try:
-        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
-    except psutil.Error:
-        return True

@@ -165,15 +165,16 @@ class Project:
         self.loaded[name] = file
         file.slots[wire.ENTERED] = 1
         content = file.read()
+        is_intact = file.is_intact(content)
         try:
-            if file.is_intact(content):
+            if is_intact:
                 return file.code(self.observed)
         except (SyntaxError, RecursionError, ValueError):
             pass  # The ordinary compiler either copes or raises the error that the user should see.
         file.slots[wire.INSPECTED] = 1
         self.unmarked.add(file.path)
         try:
-            return _compile_unmarked(content, filename, is_mutant=not file.is_intact(content))
+            return _compile_unmarked(content, filename, is_mutant=not is_intact)
         except SyntaxError:
             self.not_compiled.add(file.path)
             raise

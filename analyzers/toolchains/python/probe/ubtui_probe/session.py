@@ -36,6 +36,8 @@ _HARMLESS_NATIVE = ("coverage", "yaml", "markupsafe", "pytest_codspeed", "_cffi_
 class Session:
     def __init__(self, channel: socket.socket) -> None:
         self._channel = channel
+        self._getpid = os.getpid  # Bound now, before a test can mock it.
+        self._pid = os.getpid()
         self.request: dict[str, Any] = {}
         self.trial: Trial | None = None
         self._lines: LineRecorder | None = None
@@ -73,10 +75,13 @@ class Session:
         self._become_zygote(runner)
 
     def answer(self, message: dict[str, Any]) -> NoReturn:
-        if os.getpid() == getattr(self, "_pid", os.getpid()):  # Not a fork that a test left running.
+        self._send(message)
+        os._exit(0)
+
+    def _send(self, message: dict[str, Any]) -> None:
+        if self._getpid() == self._pid:  # Not a fork that a test left running.
             with contextlib.suppress(OSError):
                 wire.send(self._channel, message)
-        os._exit(0)
 
     def _begin(self) -> None:
         self._pid = self.project.status[wire.PID] = os.getpid()
@@ -142,8 +147,7 @@ class Session:
             "reads": reads,
             "traits": traits,
             "lines": self._lines.take(hits) if self._lines else None,
-            "native": uses_native_code(),
-            "leaks": self.project.leaks,
+            **self._imported(),
             "warm up": gained_since(self._warmth),
             # A fork has only one thread, and shares its connections with every other fork.
             "can fork": threading.active_count() == 1 and wire.SHARES not in traits,
@@ -151,14 +155,18 @@ class Session:
 
     def _run(self, runner: Runner, state: State | None) -> NoReturn:
         lines = self._lines if self.request.get("observe") else None
-        self.trial = Trial(self.request, runner, self.project, self.audit, state, lines, self.answer)
+        self.trial = Trial(
+            self.request, runner, self.project, self.audit, state, lines, self.answer, self._report_so_far
+        )
         before = warmth() if self.request.get("observe") else None
         result = self.trial.run()
-        if before:
-            result.update(
-                {"warm up": gained_since(before), "leaks": self.project.leaks, "native": uses_native_code()}
-            )
-        self.answer(result)
+        self.answer({**result, "warm up": gained_since(before), **self._imported()} if before else result)
+
+    def _report_so_far(self, report: dict[str, Any]) -> None:
+        self._send({"so far": {**report, **self._imported()}})
+
+    def _imported(self) -> dict[str, Any]:
+        return {"native": uses_native_code(), "leaks": self.project.leaks}
 
 
 def uses_native_code() -> bool:

@@ -49,6 +49,7 @@ class Trial:
         state: State | None,
         lines: LineRecorder | None,
         answer: Callable[[dict[str, Any]], NoReturn],
+        report: Callable[[dict[str, Any]], None],
     ) -> None:
         self._request = request
         self._runner = runner
@@ -57,9 +58,10 @@ class Trial:
         self._state = state
         self._lines = lines
         self._answer = answer
+        self._report = report
         self._clock = time.perf_counter  # Bound now, before a test can freeze time.
         self._dice = random.getstate
-        self._started = self._clock()
+        self._started = self._reported = self._clock()
         self._observing = bool(request.get("observe"))
         self._usage = Usage()
         self._fixtures: dict[object, Usage] = {}  # Wider than one test, and now set up.
@@ -68,6 +70,7 @@ class Trial:
         self._name = ""
         self._ran = 0
         self._left: dict[str, str] = {}
+        self._records: dict[str, dict[str, Any]] = {}  # Since the last report.
 
     def run(self) -> dict[str, Any]:
         names = self._runner.names
@@ -78,7 +81,6 @@ class Trial:
             self._state.accept()
         watchdog = Watchdog(self._project, self._give_up)
         self._runner.start()
-        records = {}
         deadline = self._started + self._request.get("seconds", float("inf"))
         for position, index in enumerate(indexes):
             self._name = names[index]
@@ -86,15 +88,16 @@ class Trial:
             watchdog.start_test()
             following = indexes[position + 1] if position + 1 < len(indexes) else None
             if self._observing:
-                records[self._name] = self._observe(index, following)
+                self._records[self._name] = self._observe(index, following)
             elif not self._try(index, following, None if following is None else names[following]):
                 break
             if self._clock() > deadline:
                 break
+            self._report_if_due()
         self._runner.finish()
         if self._request.get("mutated"):
             self._wait_for_threads()
-        return self._result(records=records)
+        return self._result(records=self._records)
 
     @contextmanager
     def setting_up(self, fixture: object) -> Iterator[None]:
@@ -131,6 +134,11 @@ class Trial:
             self._note_state(following_name)
         return True
 
+    def _report_if_due(self) -> None:
+        if self._clock() - self._reported > self._request.get("report every", float("inf")):
+            self._report({"records": self._records, "failures": self._failures, "ran": self._ran})
+            self._records, self._reported = {}, self._clock()
+
     def _note_state(self, following: str | None) -> None:
         """What the tests have left behind, looked at where it could change and now and then elsewhere."""
         writers = self._request["writers"]
@@ -146,6 +154,7 @@ class Trial:
         start, cpu, turns = self._clock(), time.process_time(), readings()
         failure, skipped = self._runner.run(index, following)
         seconds, cpu = self._clock() - start, time.process_time() - cpu
+        self._ran += 1
         usage, self._usage = self._usage, Usage()
         self._collect_into(usage)
         if self._dice() != dice:
