@@ -1,19 +1,14 @@
 """Commands as they behave on a terminal, and when they are stopped."""
 
-import contextlib
 import json
-import os
-import pty
-import select
 import signal
-import subprocess
-import sys
 
 import psutil
 import pytest
 
 from tests.cli.samples import TESTED, WITH_A_SURVIVOR, copy_named
-from tests.support import UBTUI, is_alive, wait_until
+from tests.cli.terminal import on_a_terminal
+from tests.support import is_alive, wait_until
 
 WAITING_TEST = """
 import os, time
@@ -24,46 +19,6 @@ def test_waits():
         stream.write(str(os.getpid()))
     time.sleep(600)
 """
-
-
-def heed_signals():
-    """Tests that run in the background, or under nohup, would pass on that these are ignored."""
-    for number in (signal.SIGINT, signal.SIGHUP):
-        signal.signal(number, signal.SIG_DFL)
-
-
-@contextlib.contextmanager
-def on_a_terminal(project, *args, **variables):
-    """The running command, and a function that reads its screen until some text appears or it ends."""
-    screen, terminal = pty.openpty()
-    env = {**os.environ, "VIRTUAL_ENV": sys.prefix, "TERM": "xterm", "NO_COLOR": "", **variables}
-    process = subprocess.Popen(
-        [UBTUI, *args],
-        cwd=project.root,
-        env=env,
-        stdin=terminal,
-        stdout=terminal,
-        stderr=terminal,
-        preexec_fn=heed_signals,
-    )
-    os.close(terminal)
-
-    def read(until=None):
-        shown = b""
-        with contextlib.suppress(OSError):
-            while not (until and until in shown):
-                assert select.select([screen], [], [], 60)[0], shown
-                if not (chunk := os.read(screen, 4096)):
-                    break
-                shown += chunk
-        return shown
-
-    try:
-        yield process, read
-    finally:
-        process.terminate()
-        process.wait()
-        os.close(screen)
 
 
 def test_colour_is_for_text_on_a_terminal_that_wants_it(project):
