@@ -12,6 +12,7 @@ import click
 
 from analyzers.errors import UbtuiError, UsageError, explaining_os_errors
 from analyzers.source.git import GitError
+from ubtui.cli.pre_commit import restore_users_environment
 from ubtui.gates.model import Exit
 
 if TYPE_CHECKING:
@@ -94,6 +95,7 @@ def ubtui() -> None:
 
 def main() -> NoReturn:
     gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
+    restore_users_environment()
     for number in _STOP_SIGNALS:
         if signal.getsignal(number) is not signal.SIG_IGN:  # As under nohup.
             signal.signal(number, _stop)
