@@ -1,4 +1,4 @@
-"""A language's tables, compiled for one grammar into lists indexed by kind id."""
+"""A language's tables, compiled for one grammar into look-ups by kind id."""
 
 from __future__ import annotations
 
@@ -25,9 +25,9 @@ _OPERATORS = kinds(
 
 
 class Grammar:
-    """A kind is in one of the three lists at most. One that is in none, such as a bracket, leaves no trace.
+    """A kind has an atom, a tag or a shaper. One that has none, such as a bracket, leaves no trace.
 
-    Without `shapes`, the lists hold only what is needed to find units and decisions.
+    Without `shapes`, the look-ups hold only what is needed to find units and decisions.
     """
 
     def __init__(self, language: Language, name: str, *, shapes: bool) -> None:
@@ -35,9 +35,10 @@ class Grammar:
         self.shapes = shapes
         self._syntax = get_language(cast(Any, name))
         self._structure = structure = language.structure
-        self.atoms: list[int | None] = [None] * (_ERROR + 1)
-        self.tags: list[int | None] = [None] * (_ERROR + 1)
-        self.shapers: list[Shaper | None] = [None] * (_ERROR + 1)
+        kind_ids = [*range(self._syntax.node_kind_count), _ERROR]
+        self.atoms: dict[int, int | None] = dict.fromkeys(kind_ids)
+        self.tags: dict[int, int | None] = dict.fromkeys(kind_ids)
+        self.shapers: dict[int, Shaper | None] = dict.fromkeys(kind_ids)
         self.logic = frozenset(map(tag, (*structure.logic, *structure.calls)))
         self._named, self._tokens = self._list_kinds(named=True), self._list_kinds(named=False)
         self.names = self._ids(structure.names)

@@ -1,11 +1,10 @@
 """Each report format, from the file on disk to a function's percentage."""
 
+import random
 import subprocess
 import sys
 
 import pytest
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
 
 from analyzers.coverage import reports
 from analyzers.coverage.reports import read_existing
@@ -200,20 +199,22 @@ def test_a_report_past_the_size_limit_is_refused_unread(project):
     assert "larger than 512 MB" in read_existing(project.root, ["a.py"])[1][0].message
 
 
-_DAMAGE = st.one_of(st.binary(max_size=4), st.sampled_from([b"-", b"9" * 400, b"\n", b'"', b"[]", b"null"]))
+def damaged(content, chance):
+    start = chance.randrange(len(content))
+    damage = chance.choice(
+        [chance.randbytes(chance.randrange(5)), b"-", b"9" * 400, b"\n", b'"', b"[]", b"null"]
+    )
+    return content[:start] + damage + content[start + chance.randrange(13) :]
 
 
 @pytest.mark.parametrize("name", CASES)
-@settings(derandomize=True, deadline=None, suppress_health_check=[HealthCheck.function_scoped_fixture])
-@given(place=st.floats(0, 1), cut=st.integers(0, 12), damage=_DAMAGE)
-def test_a_damaged_report_gives_a_problem_or_sane_figures(project, name, place, cut, damage):
-    source, others, report, _ = CASES[name]
-    path = project.write({**source, **others, **report}).root / next(iter(report))
-    content = path.read_bytes()
-    start = int(place * len(content))
-    path.write_bytes(content[:start] + damage + content[start + cut :])
-    found, problems = read_existing(project.root, list(source))
-    assert found or any(problem.blocking for problem in problems)
-    for file, coverage in found.items():
-        for unit in read_facts(file, (project.root / file).read_bytes()).units:
-            assert 0 <= assess(unit, coverage).coverage <= 100
+def test_a_damaged_report_gives_a_problem_or_sane_figures(project, name):
+    sources, others, report, _ = CASES[name]
+    [source], [report_name] = sources, report
+    path = project.write({**sources, **others, **report}).root / report_name
+    content, units = path.read_bytes(), read_facts(source, (project.root / source).read_bytes()).units
+    for seed in range(100):
+        path.write_bytes(damaged(content, random.Random(seed)))
+        found, problems = read_existing(project.root, [source])
+        assert found or any(problem.blocking for problem in problems)
+        assert all(0 <= assess(unit, found[source]).coverage <= 100 for unit in units if found)

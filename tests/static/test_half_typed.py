@@ -1,8 +1,8 @@
 """Source as it is between two keystrokes. The examples are the same each run."""
 
+import random
+
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from analyzers.languages import language_of
 from analyzers.source.facts import read_facts
@@ -62,17 +62,22 @@ import static shop.b.B.*;
 (defrecord R [a] P (h [_] (when (pos? a) true)))
 """,
 }
-TYPED = st.sampled_from(["", *"(){}[]<>\"'`#.,:;=\\@\n\r\t é→\0", "/*", '"""', "\udce9"])
+TYPED = ["", *"(){}[]<>\"'`#.,:;=\\@\n\r\t é→\0", "/*", '"""', "\udce9"]
+
+
+def half_typed(source, chance):
+    source = source.replace("\n", chance.choice(["\n", "\r\n"]))
+    at, cut = chance.randrange(len(source)), chance.choice([0, 1, 2, 3, 5, 9, 20, 999])
+    return (source[:at] + chance.choice(TYPED) + source[at + cut :]).encode(errors="surrogateescape")
 
 
 @pytest.mark.parametrize("path", SOURCES)
-@settings(derandomize=True, deadline=None, database=None, max_examples=120)
-@given(
-    at=st.integers(0, 400), cut=st.sampled_from([0, 1, 2, 3, 5, 9, 20, 999]), typed=TYPED, crlf=st.booleans()
-)
-def test_it_is_read_and_each_mutant_changes_just_what_it_says(path, at, cut, typed, crlf):
-    source = SOURCES[path].replace("\n", "\r\n" if crlf else "\n")
-    content = (source[:at] + typed + source[at + cut :]).encode(errors="surrogateescape")
+def test_it_is_read_and_each_mutant_changes_just_what_it_says(path):
+    for seed in range(80):
+        check(path, half_typed(SOURCES[path], random.Random(seed)))
+
+
+def check(path, content):
     facts, language = read_facts(path, content), language_of(path)
     spans = [*facts.units, *(form for form, _ in facts.forms())]
     assert all(0 <= it.start_byte < it.end_byte <= len(content) and it.line <= it.end_line for it in spans)

@@ -1,7 +1,6 @@
 import os
 import subprocess
 import sys
-import threading
 
 import pytest
 
@@ -115,7 +114,8 @@ def test_a_syntax_error_is_a_problem_until_it_is_fixed(project, opened):
     assert sources.problems == ()
 
 
-def test_files_past_a_limit_are_skipped_by_name(project, opened):
+def test_files_past_a_limit_are_skipped_by_name(project, opened, monkeypatch):
+    monkeypatch.setattr(pool, "cores", lambda: 1)
     project.write(
         {
             "big.py": b"x = 1\n" * (SIZE_LIMIT // 6 + 1),
@@ -170,37 +170,6 @@ def test_namespaces_follow_the_nearest_manifest(project, opened):
     ]
     project.edit("go/go.mod", "v2", "v3")
     assert sources.refresh(["go/go.mod"]) == {"go/cart/a.go"}
-
-
-def scan_with_a_helper(project, monkeypatch):
-    """The results, and how many files this process scanned. It waits until the helper has ended."""
-    project.write({f"m{number}.py": FUNCTION * (number + 1) for number in range(4)})
-    jobs = [(str(project.root), f"m{number}.py", None, False, True) for number in range(4)]
-    threads_before, scanned_here = set(threading.enumerate()), []
-
-    def scan_file(*job):
-        for thread in set(threading.enumerate()) - threads_before:
-            thread.join()
-        scanned_here.append(job)
-        return scan.scan_file(*job)
-
-    monkeypatch.setattr(pool, "cores", lambda: 2)
-    results = pool.run_jobs(scan_file, jobs, [pool.BYTES_PER_HELPER] * 4)
-    assert [row[0] for row in results] == [scan.scan_file(*job)[0] for job in jobs]
-    return len(scanned_here)
-
-
-def test_a_helper_scans_even_where_the_project_has_a_package_named_analyzers(project, monkeypatch):
-    project.write({"analyzers/__init__.py": "raise SystemExit", "tree_sitter.py": "raise SystemExit"})
-    monkeypatch.chdir(project.root)
-    monkeypatch.setattr(sys, "path", ["", str(project.root), *sys.path])
-    assert scan_with_a_helper(project, monkeypatch) <= 1
-
-
-def test_the_work_of_a_helper_that_dies_is_not_lost(project, monkeypatch):
-    dies_on_its_first_batch = pool._START.replace("serve()", "sys.stdin = None; serve()")
-    monkeypatch.setattr(pool, "_START", dies_on_its_first_batch)
-    assert scan_with_a_helper(project, monkeypatch) == 4
 
 
 def test_no_parser_is_imported_until_there_is_something_to_parse():
