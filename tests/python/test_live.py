@@ -109,7 +109,7 @@ def test_undoing_an_edit_to_code_that_runs_at_import_imports_the_project_again(p
     with watching(project, max_workers=1, operators="classic") as screen:
         project.edit("sizes.py", "return 2", "return 9")
         wait_until(started.exists)
-        project.write({"sizes.py": source})
+        project.write({"sizes.py": source.replace("[0]", "[-1]")})
         view = screen.settled(lambda view: view.suites[0].state == "passed")
         assert by_change(view)["fits: < -> <="].status == "killed"
 

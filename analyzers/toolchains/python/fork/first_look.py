@@ -16,7 +16,6 @@ from analyzers.toolchains.python.fork.line_coverage import line_coverage, statem
 from analyzers.toolchains.python.fork.observations import Observations
 from analyzers.toolchains.python.fork.observer import Observer
 from analyzers.toolchains.python.probe.ubtui_probe.outline import code_token
-from analyzers.wording import count
 
 _WORTHWHILE_SECONDS = 0.3  # Of the run that follows.
 _SLOW_SECONDS = 5.0  # Before a longer one, results that are only likely are worth showing too.
@@ -73,8 +72,8 @@ class FirstLook:
             # A test with no record has never been seen to pass in the suite's own order.
             self._onlooker.note_verdict(mutant, verdict, is_final=verdict.tests[0] in self._ledger.records)
         elif self._is_slow:
-            others = count(len(self._ledger.tests), "test")
-            reason = f"{verdict.reason} So far only the nearest of {others} have run."
+            total = len(self._ledger.tests)
+            reason = f"{verdict.reason} So far only the nearest of {total:,} tests have run."
             self._onlooker.note_verdict(mutant, verdict._replace(reason=reason), is_final=False)
 
     def _show_coverage(self, seen: Observations, statements: Shelf) -> None:
