@@ -20,6 +20,16 @@ def mutate(project, **flags):
         return verdicts, " ".join(problem.message for problem in workspace.view.problems)
 
 
+def after_saving(workspace, *files):
+    workspace.scan(files)
+    workspace.testing.notice(files)
+    return [result.verdict for result in measure(workspace)]
+
+
+def killers(verdicts):
+    return [(verdict.killed_by or verdict.status.value, verdict.route) for verdict in verdicts]
+
+
 def outline(verdicts):
     return [(verdict.status.value, verdict.route) for verdict in verdicts]
 

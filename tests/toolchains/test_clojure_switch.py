@@ -2,7 +2,15 @@ import pytest
 
 from tests.support import require
 from tests.toolchains.harness import suites_of
-from tests.toolchains.switching import measure, mutate, noted_statuses, outline, statuses_by_line
+from tests.toolchains.switching import (
+    after_saving,
+    killers,
+    measure,
+    mutate,
+    noted_statuses,
+    outline,
+    statuses_by_line,
+)
 from tests.toolchains.test_clojure import DEPS, PROJECT, SHOP
 from ubtui.workspace.config import load_settings
 from ubtui.workspace.workspace import Workspace
@@ -98,9 +106,7 @@ def test_a_save_renews_the_verdict_and_a_hook_chooses_the_tests(cli):
     with Workspace(load_settings(cli.root, operators="classic", max_workers=1)) as workspace:
         assert outline(result.verdict for result in measure(workspace)) == [("survived", "switch")]
         cli.edit("test/sum_test.clj", "[] (a)", "[] (b)")
-        workspace.scan(["test/sum_test.clj"])
-        workspace.testing.notice(["test/sum_test.clj"])
-        assert [result.verdict.killed_by for result in measure(workspace)] == ["sum-test/b"]
+        assert killers(after_saving(workspace, "test/sum_test.clj")) == [("sum-test/b", "switch")]
 
 
 def test_a_macro_that_works_as_it_expands_is_expanded_for_each_run(cli):

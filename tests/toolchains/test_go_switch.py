@@ -6,7 +6,7 @@ import pytest
 
 from analyzers.mutation.switch import instrument
 from tests.support import require
-from tests.toolchains.switching import measure, mutate, outline
+from tests.toolchains.switching import after_saving, killers, measure, mutate, outline
 from ubtui.workspace.config import load_settings
 from ubtui.workspace.workspace import Workspace
 
@@ -55,6 +55,10 @@ def test_a_program_that_the_tests_build_holds_the_mutant(shop):
     """
     shop.write({"tool/main.go": main, "checks/tool_test.go": go_test("checks", tests, "os/exec")})
     assert outline(mutate(shop)[0]) == [("killed", "switch"), ("uncovered", "switch")]
+    shop.edit("tool/main.go", "2 + 3", "2 + 4")
+    verdicts, problems = mutate(shop)
+    assert {verdict.status for verdict in verdicts} == {"pending"}
+    assert "TestTool" in problems
 
 
 def test_a_test_that_reads_the_source_sees_the_mutant(shop):
@@ -159,19 +163,17 @@ def test_tests_that_notice_the_switches_send_the_suite_to_the_plain_route(shop):
     assert "TestClosureName. Using the slower plain route." in problems
 
 
-def test_tests_that_collide_run_one_at_a_time(shop, tmp_path):
-    tests = f"""
-        func TestExclusive(t *testing.T) {{
-            if os.Mkdir(`{tmp_path}/lock`, 0755) != nil {{ t.Fatal() }}
-            defer os.Remove(`{tmp_path}/lock`)
-            Add(1, 1)
-            time.Sleep(time.Second)
-        }}
-    """
-    shop.write({"add.go": ADD.format("shop"), "add_test.go": go_test("shop", tests, "os", "time")})
-    verdicts, problems = mutate(shop, max_workers=2)
-    assert outline(verdicts) == [("survived", "switch")]
-    assert "one at a time" in problems
+def test_a_panic_as_a_package_loads_is_a_kill(shop):
+    tests = go_test("shop", "var _ = make([]int, Add(2, 3))\nfunc TestNothing(t *testing.T) {}")
+    verdicts, _ = mutate(shop.write({"add.go": ADD.format("shop"), "add_test.go": tests}))
+    assert killers(verdicts) == [("example.com/shop (at load)", "switch")]
+
+
+def test_a_run_without_tests_judges_nothing(shop):
+    shop.write({"add.go": ADD.format("shop"), "add_test.go": checking_add("shop")})
+    verdicts, problems = mutate(shop, test_args={"go": ("-run=Nothing",)})
+    assert outline(verdicts) == [("pending", "")]
+    assert "no test" in problems.lower()
 
 
 def test_a_save_reruns_only_the_packages_that_it_touches(shop):
@@ -183,9 +185,7 @@ def test_a_save_reruns_only_the_packages_that_it_touches(shop):
         def after(file, old, new):
             """Each status, and whether it still comes from the first run."""
             shop.edit(file, old, new)
-            workspace.scan([file])
-            workspace.testing.notice([file])
-            now = [result.verdict for result in measure(workspace)]
+            now = after_saving(workspace, file)
             return [(new.status, new.seconds == old.seconds) for new, old in zip(now, first, strict=True)]
 
         assert [verdict.status for verdict in first] == ["killed", "killed"]

@@ -8,7 +8,7 @@ from analyzers.toolchains.java.switch.recipe import read_recipe
 from analyzers.toolchains.java.switch.state import outlives_a_test_class
 from tests.support import require
 from tests.toolchains.poms import pom
-from tests.toolchains.switching import measure, mutate, outline
+from tests.toolchains.switching import after_saving, killers, measure, mutate, outline
 from ubtui.workspace.config import load_settings
 from ubtui.workspace.workspace import Workspace
 
@@ -20,10 +20,6 @@ SUM = "public class Sum { public static int add(int a, int b) { return a + b; } 
 @pytest.fixture(autouse=True)
 def maven():
     require("mvn")
-
-
-def killers(results):
-    return [(verdict.killed_by or verdict.status.value, verdict.route) for _, verdict, _ in results]
 
 
 def with_test(project, body, **build):
@@ -89,13 +85,11 @@ def test_no_state_crosses_mutants_and_a_save_does_not_start_maven(project, monke
     adds, unused = ("cart.CartTest.adds", "switch"), ("uncovered", "")
     lives, dies = ("survived", "switch"), ("cart.CartTest.litters", "switch")
     with Workspace(load_settings(project.root, operators="classic", max_workers=1)) as workspace:
-        assert killers(measure(workspace)) == [adds, lives, lives, unused]
+        assert killers(result.verdict for result in measure(workspace)) == [adds, lives, lives, unused]
         monkeypatch.delattr(MavenSuite, "_maven")
         project.edit(CART_TEST, "!= 36) {", "!= 36) { assertTrue(false);")
         project.edit(PRICE, "a * a", "a * a - a")
-        workspace.scan([CART_TEST, PRICE])
-        workspace.testing.notice([CART_TEST, PRICE])
-        assert killers(measure(workspace)) == [adds, dies, dies, unused, unused]
+        assert killers(after_saving(workspace, CART_TEST, PRICE)) == [adds, dies, dies, unused, unused]
 
 
 def test_tests_that_use_the_system_class_loader_get_a_new_jvm_for_each_run(project):

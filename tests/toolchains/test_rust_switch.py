@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.support import require
-from tests.toolchains.switching import measure, mutate, outline
+from tests.support import Project, require
+from tests.toolchains.switching import after_saving, killers, measure, mutate, outline
 from ubtui.workspace.config import load_settings
 from ubtui.workspace.workspace import Workspace
 
@@ -23,10 +23,6 @@ exec rustdoc "$@"
 
 def manifest(name="shop", rest=NO_DOCTESTS, edition=2021):
     return f'[package]\nname = "{name}"\nversion = "0.1.0"\nedition = "{edition}"\n{rest}'
-
-
-def killers(verdicts):
-    return [(verdict.killed_by or verdict.status.value, verdict.route) for verdict in verdicts]
 
 
 @pytest.fixture
@@ -149,9 +145,7 @@ def test_a_save_renews_only_the_packages_that_it_touches(shop):
         def after(old, new):
             """Each status, and whether it still comes from the first run."""
             shop.edit("two/src/lib.rs", old, new)
-            workspace.scan(["two/src/lib.rs"])
-            workspace.testing.notice(["two/src/lib.rs"])
-            now = [result.verdict for result in measure(workspace)]
+            now = after_saving(workspace, "two/src/lib.rs")
             return [(new.status, new.seconds == old.seconds) for new, old in zip(now, first, strict=True)]
 
         assert outline(first) == [("killed", "switch")] * 2
@@ -160,3 +154,38 @@ def test_a_save_renews_only_the_packages_that_it_touches(shop):
         assert after("a + c", "a + b.max(b)") == [("killed", True), ("killed", False)]
         assert after("(3, 2), 5", "(3, 0), 3") == [("killed", True), ("survived", False)]
         assert not workspace.view.problems
+
+
+def test_a_new_site_is_judged_by_another_member_that_starts_its_binary(shop):
+    starts = """
+        #[test] fn prints() {
+            let tool = std::env::current_exe().unwrap().with_file_name("../tool");
+            assert_eq!(std::process::Command::new(tool).output().unwrap().stdout, b"5");
+        }
+    """
+    shop.write(
+        {
+            "Cargo.toml": '[workspace]\nmembers = ["tool", "checks"]\nresolver = "2"\n',
+            "tool/Cargo.toml": manifest("tool", '[[bin]]\nname = "tool"\ntest = false\n'),
+            "tool/src/main.rs": 'fn main() { let n = 3 + 2; print!("{n}") }',
+            "tool/tests/built.rs": "",
+            "checks/Cargo.toml": manifest("checks", ""),
+            "checks/tests/all.rs": starts,
+        }
+    )
+    assert killers(mutate(shop)[0]) == [("prints", "switch")]
+    shop.edit("tool/src/main.rs", "3 + 2", "7 - 2")
+    assert killers(mutate(shop)[0]) == [("prints", "switch")]
+
+
+def test_a_crate_beside_the_root_is_in_the_instrumented_copy(project):
+    require("cargo")
+    project.write(
+        {
+            "shop/Cargo.toml": manifest(rest=NO_DOCTESTS + '[dependencies]\nfive = { path = "../five" }\n'),
+            "shop/src/lib.rs": ADD + ADDS.replace("5", "five::FIVE"),
+            "five/Cargo.toml": manifest("five"),
+            "five/src/lib.rs": "pub const FIVE: u8 = 5;",
+        }
+    ).commit()
+    assert killers(mutate(Project(project.root / "shop"))[0]) == [("adds", "switch")]

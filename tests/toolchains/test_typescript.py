@@ -185,6 +185,12 @@ def test_a_missing_runner_comes_with_the_command_that_installs_it(project, files
         ),
         ({"test": 'pnpm run "/^test:.*/"', "test:lint": "a", "test:b": "jest"}, [], ["Jest: jest"]),
         ({"test": "cd app && export A=1 && mocha | tee log"}, [], ["Mocha: cd app && export A=1 && mocha"]),
+        ({"test": "tape a.js && jest && node report.js"}, [], ["the test script: tape a.js", "Jest: jest"]),
+        (
+            {"test": "node test/a.js && jest && tsc && mocha"},
+            ["node test/a.js", "tsc"],
+            ["Jest: jest", "Mocha: mocha"],
+        ),
         ({"test": "xo && ava && tsd"}, [], ["the test script: ava"]),
     ],
 )

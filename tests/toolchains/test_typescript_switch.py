@@ -7,7 +7,15 @@ import psutil
 import pytest
 
 from tests.toolchains.harness import link_node_modules
-from tests.toolchains.switching import measure, mutate, noted_statuses, outline, statuses_by_line
+from tests.toolchains.switching import (
+    after_saving,
+    killers,
+    measure,
+    mutate,
+    noted_statuses,
+    outline,
+    statuses_by_line,
+)
 from ubtui.workspace.config import load_settings
 from ubtui.workspace.workspace import Workspace
 
@@ -109,9 +117,7 @@ def test_a_warm_worker_passes_no_state_on_and_follows_a_save(project):
         statuses = [result.verdict.status for result in measure(workspace)]
         assert statuses == ["killed", "killed", "survived"]
         project.edit("shop.js", "2 * 3", "6 * 1")
-        workspace.scan(["shop.js"])
-        workspace.testing.notice(["shop.js"])
-        verdicts = [result.verdict for result in measure(workspace)]
+        verdicts = after_saving(workspace, "shop.js")
         assert outline(verdicts)[:2] == [("survived", "switch"), ("killed", "switch")]
         warm = [each for each in psutil.Process().children(recursive=True) if each.name().startswith("node")]
     assert warm
@@ -243,3 +249,64 @@ def test_a_line_that_its_mutant_could_join_to_the_one_above_takes_the_plain_rout
         ("survived", "switch"),
         ("killed", "switch"),
     ]
+
+
+def test_a_saved_test_file_renews_only_its_own_verdicts(project):
+    files = {"price.json": "5"}
+    for name in ("one", "two"):
+        files[f"{name}.js"] = "exports.sum = () => 2 + 3;\n"
+        files[f"{name}.test.js"] = f'require("assert").equal(require("./{name}").sum(), require("./price"));'
+    shop(project, "node --test *.test.js", files)
+    with Workspace(load_settings(project.root, operators="classic", max_workers=1)) as workspace:
+        first = [result.verdict for result in measure(workspace)]
+        assert outline(first) == [("killed", "switch")] * 2
+        project.edit("two.test.js", "equal", "ok")
+        one, two = after_saving(workspace, "two.test.js")
+        assert (one.seconds, two.status) == (first[0].seconds, "survived")
+        project.edit("price.json", "5", "5.0")
+        assert after_saving(workspace, "price.json")[0].seconds != one.seconds
+
+
+def test_a_file_that_cannot_run_twice_in_a_process_earns_no_kill(project):
+    once = 'it("runs", () => { require("./shop").%s(); expect(require("events").%s ??= it).toBe(it) });'
+    files = {
+        "shop.js": "exports.first = () => true;\nexports.later = () => [true, false];\n",
+        "a.test.js": once % ("first", "a"),
+        "b.test.js": once % ("later", "b"),
+    }
+    verdicts, problems = mutate(shop(project, "jest", files, jest={"transform": {}}))
+    assert (outline(verdicts), problems) == ([("survived", "switch")] * 3, "")
+
+
+@pytest.mark.parametrize("script", ["jest -u", "vitest --globals"])
+def test_a_warm_runner_updates_no_snapshot_and_notices_a_throw_at_load(project, script):
+    files = {
+        "shop.js": 'exports.sum = () => 2 + 3;\nJSON.parse(true ? "{}" : "");\n',
+        "shop.test.js": """
+            const { sum } = require("./shop");
+            it("adds", () => expect(sum()).toMatchInlineSnapshot(`5`));
+        """,
+        "vitest.config.mjs": "export default { test: { update: true } };",
+    }
+    verdicts, _ = mutate(shop(project, script, files, jest={"transform": {}}), operators="standard")
+    assert killers(verdicts) == [
+        ("shop.test.js > adds", "switch"),
+        ("survived", "switch"),
+        ("shop.test.js (at load)", "switch"),
+    ]
+
+
+def test_a_run_that_reads_as_a_failed_build_makes_no_survivor(project):
+    source = 'exports.compile = () => new (require("vm").Script)(true ? "" : "(");\n'
+    files = {"shop.js": source, "shop.test.js": 'require("./shop").compile();'}
+    assert outline(mutate(shop(project, "node --test shop.test.js", files))[0]) == [("unviable", "plain")]
+
+
+def test_a_script_after_the_runner_kills_too(project):
+    files = {
+        "shop.js": "exports.sum = () => 2 + 3;\n",
+        "shop.test.js": 'require("./shop").sum();',
+        "test/whole.js": 'require("assert").equal(require("../shop").sum(), 5);',
+    }
+    verdicts, _ = mutate(shop(project, "node --test shop.test.js && node test/whole.js", files))
+    assert killers(verdicts) == [("the test script", "switch")]

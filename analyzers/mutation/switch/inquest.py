@@ -58,6 +58,9 @@ class Court:
         """A test that fails anyway would end the run before a real killer had its turn."""
         return not (self.failing or self.flaky)
 
+    def needs_fresh(self, recording: Recording) -> bool:
+        return recording.fresh_only or self.misled[recording.program.name] >= _MISLEADING_RUNS
+
 
 class _Errand(NamedTuple):
     recording: Recording
@@ -119,7 +122,8 @@ class Inquest:
         errands = []
         for test in self._likeliest:
             home = self._homes[test]
-            cost = test.seconds + home.trace.lead + _START_SECONDS
+            start = self._court.rig.start_seconds if self._court.needs_fresh(home) else _START_SECONDS
+            cost = test.seconds + home.trace.lead + start
             errand = _Errand(home, test.name, cost)
             if cost <= min(left, _HUNT_SHARE * home.seconds) and self._court.trusted.get(errand.key, True):
                 errands.append(errand)
@@ -133,10 +137,8 @@ class Inquest:
         """
         trusted = self._court.trusted
         if errand.key not in trusted:
-            passes = self._passes(errand, _RECORD)
-            trusted[errand.key] = passes and self._trace().path(errand.test) == errand.recording.trace.path(
-                errand.test
-            )
+            usual = errand.recording.trace.path(errand.test)
+            trusted[errand.key] = self._passes(errand, _RECORD) and self._trace().path(errand.test) == usual
         return trusted[errand.key]
 
     def _confirmed(self, errand: _Errand, verdict: Verdict) -> Verdict | None:
@@ -174,7 +176,12 @@ class Inquest:
         """Whether what earlier runs left in the process could have hidden the site, or caused the failure."""
         if verdict is None:
             return errand.test is None and self._number not in self._trace().reach
-        return take.finished.out_of_memory or (take.shared and not self._passes(errand, _NO_MUTANT))
+        if take.finished.out_of_memory:
+            return True
+        if take.shared:
+            return not self._passes(errand, _NO_MUTANT)
+        # The rig may know of no state, and yet a program may not bear a second run. A hunt checks for itself.
+        return errand.test is None and not self._is_trusted(errand)
 
     def _passes(self, errand: _Errand, number: int) -> bool:
         take = self._execute(errand, number)
@@ -201,7 +208,7 @@ class Inquest:
             errand.test,
             self._mutant if number == self._number else None,
             court.stops_at_failure,
-            fresh or court.misled[recording.program.name] >= _MISLEADING_RUNS,
+            fresh or court.needs_fresh(recording),
         )
         return court.rig.run(self._bench, order)
 
@@ -216,7 +223,8 @@ class Inquest:
         for test in run.failed:
             if test not in court.failing and test not in court.flaky:
                 return Verdict(Status.KILLED, test, output=run.output[-KEPT_OUTPUT:], evidence=evidence)
-        if run.outcome is Outcome.ERROR and errand.recording.run.count:
+        is_still_empty = run.count == 0 and not errand.recording.run.count
+        if run.outcome in (Outcome.ERROR, Outcome.DID_NOT_BUILD) and not is_still_empty:
             raise Inconclusive
         return None
 

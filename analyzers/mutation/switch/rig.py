@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
-from contextlib import nullcontext
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
 from enum import Enum, auto
 from pathlib import Path
 from typing import NamedTuple
 
 from analyzers.execution.bench import Bench
-from analyzers.execution.process import Command, Finished
-from analyzers.mutation.model import Mutant, Verdict
+from analyzers.execution.process import Finished
+from analyzers.mutation.model import Mutant, Status, Verdict
+from analyzers.mutation.plain import KEPT_OUTPUT
 from analyzers.mutation.route import Job
 from analyzers.mutation.switch.instrument import Plan
 from analyzers.source.text import splice
-from analyzers.toolchains.base import SuiteRun
+from analyzers.toolchains.base import Outcome, SuiteRun
 
 
 class Inconclusive(Exception):
@@ -51,9 +52,8 @@ class Diagnostic(NamedTuple):
     line: int  # In the instrumented text.
     message: str
     conclusive: bool  # In a mutant's copy, it means that the mutant would not build on its own either.
-    offset: int | None = (
-        None  # In bytes. It counts instead of the line, for copies that have none of their own.
-    )
+    # In bytes. It counts instead of the line, for copies that have none of their own.
+    offset: int | None = None
 
 
 class Order(NamedTuple):
@@ -67,6 +67,11 @@ class Order(NamedTuple):
     stop: bool = False  # At the first failure.
     fresh: bool = False  # In a process that has run nothing else.
 
+    @property
+    def is_baseline(self) -> bool:
+        """Before any mutant's run, when the route can still be given up. The time limit is not yet known."""
+        return self.timeout is None
+
 
 class Take(NamedTuple):
     finished: Finished
@@ -78,11 +83,17 @@ class Take(NamedTuple):
     blind: bool = False  # It read a source file as text.
     first: bool = False  # Of a process that stays. Later runs will be far quicker.
 
+    @classmethod
+    def unanswered(cls, finished: Finished, warm: bool) -> Take:
+        """A process that was to stay has ended, or was ended."""
+        return cls(finished, SuiteRun(Outcome.ERROR, output=finished.output), warm)
+
 
 class Rig(ABC):
     """Any step before the first run may raise RouteUnsound. Each bench is used by one thread at a time."""
 
     vetting = Vetting.NEVER
+    vetting_stamp = ""  # Changes with whatever `vet` looks at beyond the survey's stamps.
     start_seconds = 0.0  # What a run on the plain route spends on starting, and a warm one does not.
     probe_starts_unasked = True  # It reports `start` even in a program that reaches no site.
 
@@ -129,34 +140,16 @@ class Rig(ABC):
         """End any process that was kept warm."""
 
 
-class CommandRig(Rig):
-    """Starts a process for each run, in the bench's own copy."""
+@contextmanager
+def on_disk(bench: Bench, mutant: Mutant | None) -> Iterator[None]:
+    """Puts the mutant into the bench's own copy, and afterwards undoes whatever was done there."""
+    files = bench.files
+    try:
+        with files.edited(mutant.file, splice(files.read(mutant.file), mutant)) if mutant else nullcontext():
+            yield
+    finally:
+        bench.restore()
 
-    @abstractmethod
-    def command(self, bench: Bench, program: Program, test: str | None, *, stop: bool) -> Command | None:
-        """Runs one test, or all. None if that test cannot be picked out."""
 
-    @abstractmethod
-    def read_run(self, bench: Bench, program: Program, finished: Finished) -> SuiteRun: ...
-
-    def saw_sources(self, bench: Bench) -> bool:
-        """Whether the last run of a whole program read a source file as text."""
-        return False
-
-    def run(self, bench: Bench, order: Order) -> Take | None:
-        command = self.command(bench, order.program, order.test, stop=order.stop)
-        if command is None:
-            return None
-        files, mutant = bench.files, order.mutant
-        try:
-            # On disk as well, for tests that read the source or build it in a child process.
-            with (
-                files.edited(mutant.file, splice(files.read(mutant.file), mutant))
-                if mutant
-                else nullcontext()
-            ):
-                finished = bench.run(command, timeout=order.timeout, memory_limit=order.memory_limit)
-            run = self.read_run(bench, order.program, finished)
-        finally:
-            bench.restore()
-        return Take(finished, run, blind=self.saw_sources(bench))
+def refusal(output: str) -> Verdict:
+    return Verdict(Status.UNVIABLE, reason="Does not build.", output=output[-KEPT_OUTPUT:])

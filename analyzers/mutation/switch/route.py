@@ -17,7 +17,7 @@ from analyzers.mutation.switch.build import Build
 from analyzers.mutation.switch.fallback import Fallback
 from analyzers.mutation.switch.inquest import Court, Inquest, likeliest_first
 from analyzers.mutation.switch.instrument import number_of
-from analyzers.mutation.switch.rig import Inconclusive, Program, Rig, Survey, Vetting
+from analyzers.mutation.switch.rig import Inconclusive, Program, Rig, Survey, Vetting, refusal
 from analyzers.toolchains.base import Outcome, Suite, SuiteRun
 
 _LISTED_TESTS = 20
@@ -66,7 +66,7 @@ class SwitchRoute(Route):
         if mutant.file in self._survey.unbuilt or self._rig.leaves_out(mutant):
             return Verdict(Status.UNVIABLE, reason="Not built in this configuration.")
         if objection := self._build.objection(mutant.id, mutant.file):
-            return Verdict(Status.UNVIABLE, reason="Does not build.", output=objection)
+            return refusal(objection)
         settled = self._rig.vetting is Vetting.NEVER and self._is_switched(mutant)
         return _UNCOVERED if settled and not self._concerned(mutant) else None
 
@@ -91,7 +91,7 @@ class SwitchRoute(Route):
         limits = (self._context.timeout_factor, self._context.memory_limit)
         voiceless = sorted(self._court.failing), () if verdict.evidence else sorted(self.flaky)
         stamps = [self._survey.stamps[mutant.file], *(each.program.stamp for each in programs)]
-        return digest(repr((stamps, limits, voiceless)).encode())
+        return digest(repr((stamps, self._rig.vetting_stamp, limits, voiceless)).encode())
 
     def recall(self, mutant: Mutant, verdict: Verdict) -> None:
         if verdict.killed_by:
@@ -121,7 +121,7 @@ class SwitchRoute(Route):
             return ()
         self._survey = survey
         programs = self._rig.programs(benches[0])
-        return self._baseline.record(benches, programs, afresh=self.job.afresh)
+        return self._baseline.record(benches, programs, self.job)
 
     def _second_opinion(self, run: SuiteRun, bench: Bench) -> Control | None:
         """Whose fault is the failure? None if it is the tests' own, and mutants can be judged despite it."""
@@ -155,8 +155,8 @@ class SwitchRoute(Route):
 
     def _inquire(self, mutant: Mutant, bench: Bench) -> Verdict:
         rig, recordings = self._rig, self._concerned(mutant)
-        if rig.vetting is Vetting.FIRST and (refusal := rig.vet(bench, mutant, reached=bool(recordings))):
-            return refusal
+        if rig.vetting is Vetting.FIRST and (objection := rig.vet(bench, mutant, reached=bool(recordings))):
+            return objection
         verdict = Inquest(self._court, mutant, recordings, bench).verdict()
         if rig.vetting is Vetting.LAST and verdict.status is Status.SURVIVED:
             return rig.vet(bench, mutant, reached=bool(recordings)) or verdict

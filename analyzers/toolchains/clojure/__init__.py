@@ -35,6 +35,7 @@ if TYPE_CHECKING:
 
 CLOVERAGE_VERSION = "1.2.4"
 
+_CLOVERAGE = f'{{cloverage/cloverage {{:mvn/version "{CLOVERAGE_VERSION}"}}}}'
 _RUN_TESTS = Path(__file__).with_name("run_tests.clj")
 _SERVER = Path(__file__).with_name("switch") / "runtime/server.clj"
 _COGNITECT = "cognitect.test-runner"
@@ -176,14 +177,14 @@ class CliSuite(ClojureSuite):
 
     def test_command(self, bench: Bench, *, stop_at_failure: bool) -> Command:
         name, alias = self._alias(":spec", ":test")
-        if ":main-opts" in alias or ":exec-fn" in alias:
+        if _names_program(alias):
             return self.launch(bench, [_invocation(name, alias), *self.arguments])
         return self.launch(bench, self._without_runner(name))
 
     def serving_arguments(self) -> list[str] | None:
         name, alias = self._alias(":spec", ":test")
         server = ["-i", str(_SERVER)]
-        if not (":main-opts" in alias or ":exec-fn" in alias):
+        if not _names_program(alias):
             return self._without_runner(name, *server)
         is_bare = alias.get(":exec-fn") == f"{_COGNITECT}.api/test" and ":exec-args" not in alias
         options = alias.get(":main-opts", ["-m", _COGNITECT] if is_bare and not self.arguments else [])
@@ -195,7 +196,7 @@ class CliSuite(ClojureSuite):
     def coverage_arguments(self) -> list[str]:
         name, alias = self._alias(":cov", ":coverage", ":cloverage")
         tests, _ = self._alias(":spec", ":test")
-        if ":main-opts" in alias or ":exec-fn" in alias:
+        if _names_program(alias):
             return [_invocation(tests + name, alias)]
         options = ["-m", "cloverage.coverage"]
         for flag, paths in (("-p", self._deps().get(":paths", ["src"])), ("-s", self._test_paths())):
@@ -223,7 +224,8 @@ class CliSuite(ClojureSuite):
         return list(self._alias(":spec", ":test")[1].get(":extra-paths", ["test"]))
 
 
-_CLOVERAGE = f'{{cloverage/cloverage {{:mvn/version "{CLOVERAGE_VERSION}"}}}}'
+def _names_program(alias: edn.Map) -> bool:
+    return ":main-opts" in alias or ":exec-fn" in alias
 
 
 def _invocation(aliases: str, alias: edn.Map) -> str:

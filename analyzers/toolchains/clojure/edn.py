@@ -31,14 +31,11 @@ def strings(texts: Iterable[str]) -> str:
 @lru_cache(maxsize=8)
 def lines_for_other_platforms(content: bytes) -> list[range]:
     """Lines that hold nothing but a branch of a reader conditional that the JVM skips."""
-    found: list[range] = []
-    pending = [parse(content)]
-    while pending:
-        node = pending.pop()
-        pending += node.named_children
-        if node.type in ("read_cond_lit", "splicing_read_cond_lit"):
-            found += _skipped_lines(node, content)
-    return found
+    from analyzers.languages.clojure.forms import CONDITIONALS
+    from analyzers.mutation.switch.nodes import downwards
+
+    conditionals = (node for node in downwards(parse(content)) if node.type in CONDITIONALS)
+    return [lines for node in conditionals for lines in _skipped_lines(node, content)]
 
 
 def _skipped_lines(conditional: Node, content: bytes) -> Iterator[range]:

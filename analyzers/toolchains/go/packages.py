@@ -44,11 +44,9 @@ class Packages:
     def stamp(self, package: Package) -> str:
         made_of = [package, *self._needs(package)]
         paths = {path for each in made_of for path in self.files(each, "GoFiles", "CgoFiles", "EmbedFiles")}
-        code = (
-            self._tree.digest_of_all(paths),
-            sorted(paths & self._sources),
-        )  # Only sources are instrumented.
-        return digest(repr((package["ImportPath"], self._shared, code)).encode())
+        code = self._tree.digest_of_all(paths)
+        instrumented = sorted(paths & self._sources)
+        return digest(repr((package["ImportPath"], self._shared, code, instrumented)).encode())
 
     def programs(self) -> list[Program]:
         return [
@@ -63,9 +61,8 @@ class Packages:
         ]
 
     def _is_binary(self, package: Package) -> bool:
-        return package["ImportPath"].endswith(".test") and "testing/internal/testdeps" in package.get(
-            "Imports", ()
-        )
+        imports = package.get("Imports", ())
+        return package["ImportPath"].endswith(".test") and "testing/internal/testdeps" in imports
 
     def _needs(self, package: Package) -> list[Package]:
         return [self._all[name] for name in package.get("Deps", ()) if name in self._all]

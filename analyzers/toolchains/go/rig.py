@@ -12,12 +12,11 @@ from typing import TYPE_CHECKING
 
 from analyzers.cache import digest
 from analyzers.execution.bench import Bench
-from analyzers.execution.process import Command, Finished
+from analyzers.execution.process import Command
 from analyzers.mutation.model import Mutant
 from analyzers.mutation.route import Job, RouteUnsound
 from analyzers.mutation.switch.instrument import Plan, instrument
-from analyzers.mutation.switch.rig import CommandRig, Diagnostic, Program, Survey
-from analyzers.toolchains.base import SuiteRun
+from analyzers.mutation.switch.rig import Diagnostic, Order, Program, Rig, Survey, Take, on_disk
 from analyzers.toolchains.go import spelling
 from analyzers.toolchains.go.packages import FIELDS, Packages
 
@@ -40,7 +39,7 @@ mkdir -p "$kept" && mv -f "$1" "$kept" && printf '%s\\0' "${{PATH%%:*}}" "$@" > 
 """
 
 
-class GoRig(CommandRig):
+class GoRig(Rig):
     def __init__(self, suite: GoSuite) -> None:
         self._suite = suite
         self._written: dict[Path, bytes] = {}
@@ -101,7 +100,21 @@ class GoRig(CommandRig):
     def exchange(self, bench: Bench) -> Path:
         return bench.scratch / f"go-switch-{digest(self._suite.directory.encode())}"
 
-    def command(self, bench: Bench, program: Program, test: str | None, *, stop: bool) -> Command | None:
+    def run(self, bench: Bench, order: Order) -> Take | None:
+        command = self._command(bench, order.program, order.test, stop=order.stop)
+        if command is None:
+            return None
+        with on_disk(bench, order.mutant):  # For tests that read the source, or build it in a child process.
+            finished = bench.run(command, timeout=order.timeout, memory_limit=order.memory_limit)
+        # The line that `go test` would add.
+        last_line = f"\n{'FAIL' if finished.code else 'ok  '}\t{order.program.name}\n"
+        run = self._suite.read_run(bench, finished._replace(output=finished.output + last_line))
+        return Take(finished, run, blind=self._saw_sources(bench))
+
+    def test_of(self, failure: str) -> str:
+        return _SUBTEST.sub(r"\1", failure)
+
+    def _command(self, bench: Bench, program: Program, test: str | None, *, stop: bool) -> Command | None:
         folder = Path(os.path.normpath(bench.copy / self._folders[program.name]))
         kept = Path(f"{self.exchange(bench)}/programs{folder}")
         tools, binary, *arguments = os.fsdecode((kept / ".start").read_bytes()).split("\0")[:-1]
@@ -115,14 +128,8 @@ class GoRig(CommandRig):
         env = {**self._suite.go(bench).env, "PATH": f"{tools}:{os.environ['PATH']}"}
         return Command([str(kept / Path(binary).name), *flags, *arguments], folder, env)
 
-    def read_run(self, bench: Bench, program: Program, finished: Finished) -> SuiteRun:
-        last_line = f"\n{'FAIL' if finished.code else 'ok  '}\t{program.name}\n"
-        return self._suite.read_run(bench, finished._replace(output=finished.output + last_line))
-
-    def test_of(self, failure: str) -> str:
-        return _SUBTEST.sub(r"\1", failure)
-
-    def saw_sources(self, bench: Bench) -> bool:
+    def _saw_sources(self, bench: Bench) -> bool:
+        """Whether the last run of a whole program read a source file as text."""
         log = self.exchange(bench) / "opened"
         opened = _OPENED_SOURCE.findall(log.read_text("utf-8", "replace")) if log.exists() else []
         log.unlink(missing_ok=True)

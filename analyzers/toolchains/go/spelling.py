@@ -21,6 +21,7 @@ from analyzers.languages.model import kinds
 from analyzers.languages.syntax import child_of_kind, enclosing, field_text, kind, parts, text
 from analyzers.mutation.model import Mutant
 from analyzers.mutation.switch.instrument import Copy, Insert, Plan, Switch, landmark, number_of
+from analyzers.mutation.switch.nodes import downwards, site_of, upwards
 from analyzers.source.grammar import grammar_for
 
 _PROBE = b"ubtuiprobe_"
@@ -81,17 +82,11 @@ def _on_entering(path: str, block: Node) -> bytes:
 
 
 def _all(root: Node, wanted: str) -> Iterator[Node]:
-    waiting = [root]
-    while waiting:
-        node = waiting.pop()
-        waiting += node.named_children
-        if node.type == wanted:
-            yield node
+    return (node for node in downwards(root) if node.type == wanted)
 
 
 def _switch(root: Node, mutant: Mutant, qualifiers: _Qualifiers) -> Switch:
-    site = root.named_descendant_for_byte_range(mutant.start_byte, mutant.end_byte)
-    path = list(_upwards(site))
+    path = _path_from(site_of(root, mutant))
     host = next((node for node in path if _is_statement(node) or _is_condition(node)), None)
     if host is None:
         return Switch(mutant)
@@ -107,11 +102,8 @@ def _switch(root: Node, mutant: Mutant, qualifiers: _Qualifiers) -> Switch:
     return switch if switch.arm else Switch(mutant, marker=marker)
 
 
-def _upwards(node: Node | None) -> Iterator[Node]:
-    while node:
-        if node.type != "statement_list":
-            yield node
-        node = node.parent
+def _path_from(start: Node | None) -> list[Node]:
+    return [node for node in upwards(start) if node.type != "statement_list"]
 
 
 def _is_statement(node: Node) -> bool:
@@ -156,10 +148,10 @@ def _can_nest(statements: Node | None) -> bool:
 
 def _headings(statements: Node | None) -> list[Node]:
     """What declares names in the scope of these statements, besides themselves."""
-    _, owner, *_ = around = [*_upwards(statements)]
-    if around[0].type == "block":
+    holder, owner, *_ = _path_from(statements)
+    if holder.type == "block":
         return [part for part in parts(owner) if part.type == "parameter_list"]
-    return around[0].children_by_field_name("communication") + owner.children_by_field_name("alias")
+    return holder.children_by_field_name("communication") + owner.children_by_field_name("alias")
 
 
 def _witnessed(switch: Switch, path: Sequence[Node], qualifiers: _Qualifiers) -> Switch:

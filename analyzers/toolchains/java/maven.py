@@ -31,16 +31,7 @@ if TYPE_CHECKING:
 
 # Gates other than the tests. They would refuse a mutant for its looks, and the project's own JaCoCo agent
 # cannot share a JVM with another.
-_SKIPPED = (
-    "jacoco",
-    "checkstyle",
-    "spotless.check",
-    "spotless.apply",
-    "pmd",
-    "spotbugs",
-    "rat",
-    "animal.sniffer",
-)
+_SKIPPED = "jacoco checkstyle spotless.check spotless.apply pmd spotbugs rat animal.sniffer".split()
 # Maven itself lives for seconds, too short for the optimising compiler to pay off.
 _QUICK_START = "-XX:TieredStopAtLevel=1"
 _CRASHED = re.compile(r"Crashed tests:\n\[ERROR\] ([\w.$]+)")

@@ -40,9 +40,8 @@ def find_suites(root: Path, sources: Sequence[str], options: SuiteOptions) -> li
     builds: dict[str, list[str]] = defaultdict(list)
     for package, files in manifests.group(sources).items():
         above = manifests.all_above(posixpath.join(package, "Cargo.toml"))
-        builds[next((folder for folder in above if _is_workspace_of(root, folder, package)), package)] += (
-            files
-        )
+        workspace = next((folder for folder in above if _is_workspace_of(root, folder, package)), package)
+        builds[workspace] += files
     return [CargoSuite(root, directory, files, options) for directory, files in sorted(builds.items())]
 
 

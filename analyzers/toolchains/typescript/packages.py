@@ -34,11 +34,8 @@ class Package(NamedTuple):
         """Its members, if it has any."""
         patterns = [pattern for pattern in self.members if pattern and not pattern.startswith(("!", "/"))]
         found = {path for pattern in patterns for path in _member_manifests(root / self.folder, pattern)}
-        folders = {posixpath.normpath(posixpath.join(self.folder, path)) for path in found} - {
-            self.folder,
-            ".",
-        }
-        return [Package.read(root, folder) for folder in sorted(folders)]
+        folders = {posixpath.normpath(posixpath.join(self.folder, path)) for path in found}
+        return [Package.read(root, folder) for folder in sorted(folders - {self.folder, "."})]
 
 
 def with_dependants(package: Package, workspace: list[Package]) -> list[Package]:

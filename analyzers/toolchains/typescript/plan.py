@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from analyzers.toolchains.typescript.packages import Package
-from analyzers.toolchains.typescript.runners import JEST, KNOWN, MOCHA, NODE_TEST, VITEST, Runner
-from analyzers.toolchains.typescript.scripts import Step, steps_of
+from analyzers.toolchains.typescript.runners import JEST, KNOWN, MOCHA, NODE_TEST, UNKNOWN, VITEST, Runner
+from analyzers.toolchains.typescript.scripts import OTHER_RUNNERS, Step, steps_of
 
-_UNKNOWN = Runner()
+_TEST_SCRIPT = re.compile(r"(?:node|tsx|ts-node) .*(?:test|spec|e2e|smoke)")
 _CONFIGURATIONS = ((VITEST, "vitest.config.*"), (JEST, "jest.config.*"), (MOCHA, ".mocharc*"))
 # These only pass the work on to the members of a workspace.
 _DELEGATES = re.compile(
@@ -25,15 +25,24 @@ class Plan(NamedTuple):
 
 def plan_for(root: Path, package: Package) -> Plan | None:
     steps = list(_self_contained(steps_of(package.scripts)))
-    known = {step: runner for runner in KNOWN for step in steps if runner.is_started_by(step)}
-    if not known and steps:
-        known = {steps[-1]: _UNKNOWN}
-    if not known:
+    tests = dict(_tests(steps))
+    if not tests and steps:
+        tests = {steps[-1]: UNKNOWN}
+    if not tests:
         return None if package.members and "test" in package.scripts else _without_script(root, package)
-    first = min(map(steps.index, known))
-    return Plan(
-        package.folder, tuple(steps[:first]), tuple((known[step], step) for step in steps if step in known)
-    )
+    builds = tuple(step for step in steps[: max(map(steps.index, tests))] if step not in tests)
+    return Plan(package.folder, builds, tuple((runner, step) for step, runner in tests.items()))
+
+
+def _tests(steps: list[Step]) -> Iterator[tuple[Step, Runner]]:
+    """Before the first runner, a script of the project's own may be there to prepare for it."""
+    has_begun = False
+    for step in steps:
+        runner = next((runner for runner in KNOWN if runner.is_started_by(step)), None)
+        is_script = has_begun and _TEST_SCRIPT.match(" ".join(step.words))
+        if runner or is_script or step.words[0] in OTHER_RUNNERS:
+            has_begun = True
+            yield step, runner or UNKNOWN
 
 
 def _self_contained(steps: list[Step]) -> Iterator[Step]:

@@ -181,3 +181,4 @@ class NodeTest(Mocha):
 
 KNOWN: tuple[Runner, ...] = (Vitest(), Jest(), Mocha(), NodeTest())
 VITEST, JEST, MOCHA, NODE_TEST = KNOWN
+UNKNOWN = Runner()

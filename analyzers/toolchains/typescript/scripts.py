@@ -10,6 +10,8 @@ from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
+OTHER_RUNNERS = ("ava", "tap", "tape", "uvu", "jasmine", "qunit")  # Known by their exit status alone.
+
 # Words keep their quotes, so that the shell still expands what it would have.
 _WORD = re.compile(r"""(?:"(?:\\.|[^"\\])*"|'[^']*'|\\.|\d*>&\d|[^\s"'&;])+|&&|[;&]""")
 _ASSIGNMENT = re.compile(r"\w+=")
@@ -17,6 +19,7 @@ _MANAGERS = ("npm", "pnpm", "yarn", "bun")
 _LAUNCHERS = frozenset({"cross-env", "env", "npx", "exec", "--yes", "--no-install", *_MANAGERS})
 _RUN_WORDS = ("run", "run-script", "--run", "-s", "--silent")
 _COVERAGE_WRAPPERS = ("c8", "nyc")
+_WRAPPED = (*_MANAGERS, *OTHER_RUNNERS, "node", "tsx", "mocha", "_mocha", "jest", "vitest")
 # They would refuse a mutant for its looks, or only print.
 _NOT_TESTS = re.compile(
     r"(?:\w*lint|xo|standard|prettier|biome|tsd|attw|knip|echo|exit)(?: |$)"
@@ -73,20 +76,7 @@ def _without_launchers(words: list[str]) -> Step:
     )
     assignments, rest = tuple(filter(_ASSIGNMENT.match, words[:start])), words[start:]
     if rest and rest[0] in _COVERAGE_WRAPPERS:
-        programs = (
-            *_MANAGERS,
-            "node",
-            "tsx",
-            "mocha",
-            "_mocha",
-            "jest",
-            "vitest",
-            "ava",
-            "tape",
-            "uvu",
-            "jasmine",
-        )
-        rest = next((rest[n:] for n, word in enumerate(rest) if word in programs), rest)
+        rest = next((rest[n:] for n, word in enumerate(rest) if word in _WRAPPED), rest)
     return Step(assignments, tuple(rest))
 
 

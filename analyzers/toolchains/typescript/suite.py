@@ -108,7 +108,9 @@ class NodeSuite(ToolSuite):
         return self.measured(run, self._collect(bench, folder))
 
     def fast_route(self, context: RouteContext) -> Route | None:
-        if any(run.runner not in KNOWN for run in self.runs):
+        # Any other program could bundle or rewrite the sources. Scripts alone give no count of tests.
+        others = [run.step.words[0] for run in self.runs if run.runner not in KNOWN]
+        if set(others) - {"node"} or len(others) == len(self.runs):
             return None
         from analyzers.mutation.switch.route import SwitchRoute
         from analyzers.toolchains.typescript.switch.rig import NodeRig

@@ -16,6 +16,7 @@ from analyzers.languages.model import kinds
 from analyzers.languages.syntax import text
 from analyzers.mutation.model import Mutant
 from analyzers.mutation.switch.instrument import Insert, Plan, Switch, instrument, number_of
+from analyzers.mutation.switch.nodes import upwards
 from analyzers.source.text import splice
 from analyzers.toolchains.clojure import edn
 
@@ -68,7 +69,7 @@ def mark(content: bytes, mutants: Sequence[Mutant]) -> Marked:
     sites: dict[Node, list[int]] = defaultdict(list)
     left_out, in_types = set(), set()
     for mutant in mutants:
-        around = list(_outwards(root.descendant_for_byte_range(mutant.start_byte, mutant.end_byte)))
+        *around, _ = upwards(root.descendant_for_byte_range(mutant.start_byte, mutant.end_byte))
         if any(map(_is_skipped, around)):
             left_out.add(mutant.id)
             continue
@@ -89,12 +90,6 @@ def _marks(places: set[Node], sites: dict[Node, list[int]]) -> list[Insert]:
     openings = [Insert(place.start_byte, b"(do " + hit(place)) for place in places]
     at_load = [Insert(top.start_byte, hit(top)) for top in sites.keys() - places]
     return sorted([*closings, *openings, *at_load], key=lambda insert: insert.offset)
-
-
-def _outwards(node: Node | None) -> Iterator[Node]:
-    while node and node.parent:
-        yield node
-        node = node.parent
 
 
 def _chosen(conditional: Node) -> Node | None:

@@ -6,7 +6,6 @@ import json
 import os
 import re
 from collections.abc import Mapping, Sequence
-from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -19,9 +18,17 @@ from analyzers.mutation.route import Job, RouteUnsound
 from analyzers.mutation.switch.inquest import STEP_FACTOR, STEP_FLOOR
 from analyzers.mutation.switch.instrument import Plan, number_of
 from analyzers.mutation.switch.probe import give_orders
-from analyzers.mutation.switch.rig import Inconclusive, Order, Program, Rig, Survey, Take, Vetting
-from analyzers.source.text import splice
-from analyzers.toolchains.base import Outcome, SuiteRun
+from analyzers.mutation.switch.rig import (
+    Inconclusive,
+    Order,
+    Program,
+    Rig,
+    Survey,
+    Take,
+    Vetting,
+    on_disk,
+    refusal,
+)
 from analyzers.toolchains.clojure.switch.marking import Marked, mark
 from analyzers.toolchains.shared import at_load, conclude, tests_mention
 
@@ -32,7 +39,6 @@ _ON_THE_JVM = (".clj", ".cljc")
 # Ways to the sources that do not lead through `load`.
 _BYPASS = r'\(load-(file|reader)\s|clojure\.java\.(shell|process)|ProcessBuilder|\.cljc?"|source-fn'
 _FLAGS = ("-XX:TieredStopAtLevel=1", "-XX:MetaspaceSize=128m")
-_QUICK_SECONDS = 5
 _LOAD_PATIENCE = 10  # In starts of the JVM.
 
 
@@ -91,13 +97,12 @@ class ClojureRig(Rig):
             raise Inconclusive
         if answer["overran"]:
             return Verdict(Status.TIMEOUT, reason="Still looping as its namespace loads.")
-        refusal = Verdict(Status.UNVIABLE, reason="Does not build.", output=answer["output"])
-        return refusal if answer["trouble"] == "refused" else None
+        return refusal(answer["output"]) if answer["trouble"] == "refused" else None
 
     def run(self, bench: Bench, order: Order) -> Take:
         if order.fresh:
             self._resident(bench).close()
-        return self._record(bench, order) if order.timeout is None else self._take(bench, order)
+        return self._record(bench, order) if order.is_baseline else self._take(bench, order)
 
     def close(self) -> None:
         self._laid_out.clear()
@@ -109,17 +114,13 @@ class ClojureRig(Rig):
         must_recompile = self._recompile_flag(bench)
         must_recompile.unlink(missing_ok=True)
         take = self._take(bench, order)
-        if take.run.outcome is Outcome.PASSED:
-            # The limits scale with the recording, and a JVM's first run is by far its slowest.
-            is_unusual = not take.warm and take.finished.seconds < _QUICK_SECONDS
-            return self._take(bench, order) if is_unusual else take
         if not take.run.failed:
             return take
         must_recompile.touch()
         recompiled = self._take(bench, order)
         if recompiled.run.failed == take.run.failed:
             must_recompile.unlink()
-        return recompiled._replace(warm=take.warm)
+        return recompiled._replace(warm=take.warm, first=take.first)
 
     def _recompile_flag(self, bench: Bench) -> Path:
         """On disk, since the recording is kept as well."""
@@ -128,16 +129,16 @@ class ClojureRig(Rig):
     def _take(self, bench: Bench, order: Order) -> Take:
         answer, finished, warm = self._ask(bench, "test", order)
         if answer is None:
-            return Take(finished, SuiteRun(Outcome.ERROR, output=finished.output), warm)
+            return Take.unanswered(finished, warm)
         finished = finished._replace(output=answer["output"], code=int(bool(answer["trouble"])))
         if answer["trouble"]:
             run = conclude(finished, [at_load("a namespace")], None)
         else:
             run = self._suite.read_run(bench, finished)
-        return Take(finished, run, warm, shared=True)  # Java's classes keep their statics.
+        return Take(finished, run, warm, shared=True, first=not warm)  # Java's classes keep their statics.
 
     def _ask(self, bench: Bench, task: str, order: Order) -> Reply:
-        resident, mutant, files = self._resident(bench), order.mutant, bench.files
+        resident, mutant = self._resident(bench), order.mutant
         greeting = resident.start(bench)
         if greeting.answer is None:
             bench.restore()
@@ -146,15 +147,8 @@ class ClojureRig(Rig):
             raise RouteUnsound(f"The JVM loads {unseen} before the test runner starts.")
         recompile = self._recompile_flag(bench).exists()
         request = {"order": [task, order.test or "", order.stop, recompile, self._described(bench, mutant)]}
-        try:
-            with (
-                files.edited(mutant.file, splice(files.read(mutant.file), mutant))
-                if mutant and order.program.blind
-                else nullcontext()
-            ):
-                return resident.ask(bench, request, timeout=order.timeout, memory_limit=order.memory_limit)
-        finally:
-            bench.restore()
+        with on_disk(bench, mutant if order.program.blind else None):
+            return resident.ask(bench, request, timeout=order.timeout, memory_limit=order.memory_limit)
 
     def _described(self, bench: Bench, mutant: Mutant | None) -> list[str | int]:
         if mutant is None:

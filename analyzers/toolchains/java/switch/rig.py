@@ -15,9 +15,8 @@ from analyzers.languages import is_test
 from analyzers.mutation.model import Mutant
 from analyzers.mutation.route import Job, RouteUnsound
 from analyzers.mutation.switch.instrument import Plan
-from analyzers.mutation.switch.probe import give_orders
 from analyzers.mutation.switch.rig import Diagnostic, Order, Program, Rig, Survey, Take
-from analyzers.toolchains.base import Outcome, SuiteRun
+from analyzers.toolchains.base import SuiteRun
 from analyzers.toolchains.java.switch import spelling, state
 from analyzers.toolchains.java.switch.builder import Builder
 from analyzers.toolchains.java.switch.recipe import Fork, Unit
@@ -28,7 +27,6 @@ if TYPE_CHECKING:
     from analyzers.toolchains.java.maven import MavenSuite
 
 _PROCESSORS = "META-INF/services/javax.annotation.processing.Processor"
-_QUICK_SECONDS = 5
 
 
 class MavenRig(Rig):
@@ -41,7 +39,7 @@ class MavenRig(Rig):
         self._shares_state: dict[str, bool] = {}  # By fork.
         self._forks: dict[str, Fork] = {}  # By program, each with only its test classes.
         self._counts: dict[str, dict[str, int | None]] = {}  # By fork and program: the tests that passed.
-        self._unfit: set[str] = set()  # The forks whose tests cannot run in a warm JVM.
+        self._tangled: set[str] = set()  # The forks that get past the class loader which each run is given.
 
     def survey(self, bench: Bench, job: Job) -> Survey | None:
         home = self.exchange(bench) / "build"
@@ -81,9 +79,11 @@ class MavenRig(Rig):
 
     def run(self, bench: Bench, order: Order) -> Take | None:
         fork = self._forks[order.program.name]
-        if order.timeout is None:
-            return self._record(bench, fork, order)
         take = self._take(bench, fork, order)
+        if order.is_baseline:
+            self._compare(fork, order.program, take.run)
+            # Even in a new JVM, a failure may be due to the class loader, which only a fresh run is without.
+            return take._replace(warm=not order.fresh)
         finished, run = take.finished, take.run
         is_cut_short = finished.timed_out or finished.out_of_memory
         return None if order.test and not (run.count or run.failed or is_cut_short) else take
@@ -111,9 +111,8 @@ class MavenRig(Rig):
         """Test classes that share no state are a program each, which spares a survivor most of them."""
         units = [unit for unit in self._builder.recipe.units if unit.option("-d") in fork.class_path]
         sources = [read_manifest(file) for unit in units for file in self._originals(bench, unit)]
-        is_shared = any(map(state.library_keeps_state, fork.class_path)) or any(
-            map(state.outlives_a_run, sources)
-        )
+        has_libraries = any(map(state.library_keeps_state, fork.class_path))
+        is_shared = has_libraries or any(map(state.outlives_a_run, sources))
         self._shares_state[fork.name] = is_shared
         classes = fork.settings["classes"]
         is_whole = is_shared or not classes or any(map(state.outlives_a_test_class, sources))
@@ -131,23 +130,11 @@ class MavenRig(Rig):
         )
         return [own if own.exists() else generated for own, generated in paths]
 
-    def _record(self, bench: Bench, fork: Fork, order: Order) -> Take:
-        """A quick suite runs twice in a new JVM, to show that it can, and how long it then takes."""
-        take = self._take(bench, fork, order)
-        is_layered = not order.fresh and fork.name not in self._unfit
-        if is_layered and _is_clean(take.run) and not take.warm and take.finished.seconds < _QUICK_SECONDS:
-            take = self._take(bench, fork, order)
-        if is_layered and not _is_clean(take.run):
-            give_orders(self.exchange(bench))
-            take = self._take(bench, fork, order._replace(fresh=True))
-            self._unfit |= {fork.name} if _is_clean(take.run) else set()
-        self._compare(fork, order.program, take.run)
-        return take
-
     def _compare(self, fork: Fork, program: Program, run: SuiteRun) -> None:
-        """Once all the fork's programs have passed."""
+        """With Surefire's count, once all the fork's programs have passed."""
         counts = self._counts[fork.name]
-        counts[program.name] = run.count if _is_clean(run) else None
+        if run.count is not None and not run.failed:
+            counts[program.name] = run.count
         if None not in counts.values() and self._builder.is_as_studied():
             if (found := sum(filter(None, counts.values()))) != fork.tests:
                 raise RouteUnsound(f"Surefire runs {fork.tests} tests where a warm JVM finds {found}.")
@@ -158,27 +145,23 @@ class MavenRig(Rig):
             self._stages[bench.index] = Stage(self.exchange(bench), self._built)
         stage = self._stages[bench.index]
         stage.follow(self._built)
-        order = order._replace(fresh=order.fresh or fork.name in self._unfit)
+        order = order._replace(fresh=order.fresh or fork.name in self._tangled)
         reply = stage.run(bench, fork, order, stateless=not self._shares_state[fork.name])
         if reply.answer and reply.answer["tangled"]:
-            self._unfit.add(fork.name)
+            self._tangled.add(fork.name)
             (self.exchange(bench) / "trace").unlink(missing_ok=True)
             return self._take(bench, fork, order)
-        return self._read(fork, reply)
+        return self._read(fork, reply)._replace(first=not (reply.warm or order.fresh))
 
     def _read(self, fork: Fork, reply: Reply) -> Take:
         answer, finished, warm = reply
         if answer is None:
-            return Take(finished, SuiteRun(Outcome.ERROR, output=finished.output), warm)
+            return Take.unanswered(finished, warm)
         self._shares_state[fork.name] |= answer["idlers"] and not answer["spent"]
         # What earlier runs have left could be what filled the heap.
         finished = finished._replace(code=answer["crashed"], out_of_memory=warm and answer["starved"])
         run = conclude(finished, answer["failed"], answer["ran"], output=answer["output"])
         return Take(finished, run, warm, self._shares_state[fork.name])
-
-
-def _is_clean(run: SuiteRun) -> bool:
-    return run.count is not None and not run.failed
 
 
 def _packages(folder: str) -> Iterator[str]:

@@ -20,6 +20,7 @@ from analyzers.languages.model import kinds
 from analyzers.languages.syntax import child_of_kind, field_text, kind, parts, text, unwrapped
 from analyzers.mutation.model import Mutant
 from analyzers.mutation.switch.instrument import Copy, Insert, Plan, Switch, landmark, number_of
+from analyzers.mutation.switch.nodes import downwards, site_of
 from analyzers.source.grammar import grammar_for
 
 _PROBE = b"ubtui_.Probe."
@@ -53,7 +54,7 @@ TOKEN = re.compile(
 def plan(path: str, content: bytes, mutants: Sequence[Mutant]) -> Plan:
     root = grammar_for(path, LANGUAGES["java"], shapes=False).parse(re.sub(rb"\r(?!\n)", b"\n", content))
     speller = _Speller(root, frozenset(_FINAL_NAME.findall(content)))
-    fittings = [fitting for node in _below(root) for fitting in _fittings(path, node)]
+    fittings = [fitting for node in downwards(root) for fitting in _fittings(path, node)]
     return Plan([speller.switch(mutant) for mutant in mutants], sorted(fittings))
 
 
@@ -69,14 +70,6 @@ def _call(method: str, number: int | None = None) -> bytes:
 def _on_one_line(code: bytes) -> bytes:
     """But for text blocks."""
     return TOKEN.sub(lambda token: token[1] or b" ", code)
-
-
-def _below(root: Node) -> Iterator[Node]:
-    waiting = [root]
-    while waiting:
-        node = waiting.pop()
-        yield node
-        waiting += node.named_children
 
 
 def _fittings(path: str, node: Node) -> Iterator[Insert]:
@@ -101,7 +94,7 @@ class _Speller:
         self._finals = finals
 
     def switch(self, mutant: Mutant) -> Switch:
-        path = _path(self._root.named_descendant_for_byte_range(mutant.start_byte, mutant.end_byte))
+        path = _path(site_of(self._root, mutant))
         wide = _wide(mutant, path)
         host = None if _needs_wide(mutant, path) else self._host(mutant, path)
         if host is None or self._changes_meaning(host):
@@ -129,7 +122,7 @@ class _Speller:
         return not self._may_be_constant(node)
 
     def _may_be_constant(self, value: Node) -> bool:
-        return not any(node.type in _NEVER_CONSTANT or self._is_variable(node) for node in _below(value))
+        return not any(node.type in _NEVER_CONSTANT or self._is_variable(node) for node in downwards(value))
 
     def _is_variable(self, node: Node) -> bool:
         return node.type == "identifier" and text(node)[:1].islower() and node.text not in self._finals
@@ -139,7 +132,7 @@ class _Speller:
         if host.type in _STATEMENTS:
             return False
         is_loop = kind(host.parent) in _LOOPS or kind(host.parent and host.parent.parent) in _LOOPS
-        return (is_loop and self._may_be_constant(host)) or any(map(_binds, _below(host)))
+        return (is_loop and self._may_be_constant(host)) or any(map(_binds, downwards(host)))
 
 
 def _path(site: Node | None) -> list[Node]:
@@ -214,7 +207,7 @@ def _is_constant(declarator: Node) -> bool:
         return False
     modifiers = text(child_of_kind(declaration, "modifiers")).split()
     is_final = "final" in modifiers or declaration.type == "constant_declaration"
-    kinds_within = (node.type for node in _below(declarator))
+    kinds_within = (node.type for node in downwards(declarator))
     return is_final and {*_NEVER_CONSTANT, "array_initializer"}.isdisjoint(kinds_within)
 
 

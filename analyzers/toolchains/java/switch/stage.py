@@ -106,14 +106,6 @@ class Stage:
         collector = [] if re.search(r"\+Use\w+GC", chosen) else ["-XX:+UseSerialGC"]
         flags = [flag for flag in _FLAGS if not (flag.startswith("-Xms") and "-Xm" in chosen)]
         class_path = os.pathsep.join([*map(self._moved, fork.class_path), str(self._home / "runtime")])
-        argv = [
-            java,
-            *flags,
-            *collector,
-            *options,
-            "-cp",
-            class_path,
-            "ubtui_.Server",
-            f"ubtui_.{fork.driver}",
-        ]
+        server = ["-cp", class_path, "ubtui_.Server", f"ubtui_.{fork.driver}"]
+        argv = [java, *flags, *collector, *options, *server]
         return Resident(Command(argv, Path(self._moved(fork.folder)), env), self._home / f"jvm {channel}")

@@ -17,6 +17,7 @@ from analyzers.toolchains.shared import read_manifest
 
 _NAMED_SOURCE = re.compile(r'(path\s*=\s*)?"(?:[^"\n]*/)?([^"\n/]+\.rs)"')
 _TIED_TO_ITS_BUILD = re.compile(r'CARGO_MANIFEST_|CARGO_TARGET_TMPDIR|"CARGO"|"cargo"|\benv_clear\b')
+_STARTS_PROCESSES = re.compile(r"\b(Command::new|cargo_bin)\b")
 _UNUSED = r"(warnings|unused|unused[_-](variables|imports|mut|assignments|macros|unsafe)|dead[_-]code)\b"
 _DENIES_UNUSED = re.compile(
     rf"(deny|forbid)\([^)]*\b{_UNUSED}|{_UNUSED}\s*=.*(deny|forbid)|(-D|-F|--deny|--forbid)\W*{_UNUSED}"
@@ -37,6 +38,7 @@ class Packages:
         self.denies_unused = any(map(_DENIES_UNUSED.search, (setting, *settings, *code.values())))
         # Its tests would find their way back to the copy in which they were built.
         self.is_tied_to_its_build = any(map(_TIED_TO_ITS_BUILD.search, code.values()))
+        self._launchers = {self.owner(path) for path, text in code.items() if _STARTS_PROCESSES.search(text)}
         self._take_up(code, setting)
 
     def owner(self, path: str) -> str:
@@ -47,7 +49,8 @@ class Packages:
 
     def stamp(self, package: str) -> str:
         """Changes with anything that it, or its tests, are built from or could read."""
-        used = self._closure([package], "dev", "build", None)
+        # A test can start the binary of a member that its own package does not depend on.
+        used = self._closure(self._members if package in self._launchers else [package], "dev", "build", None)
         return digest(repr([self._common, *(self._digests.get(each) for each in sorted(used))]).encode())
 
     def test_files(self, package: str) -> frozenset[str]:
@@ -78,11 +81,8 @@ class Packages:
                 self._files[owner].append(path)
             else:
                 common.append(path)
-        self._common = setting, self._digest(common)
-        self._digests = {package: self._digest(paths) for package, paths in self._files.items()}
-
-    def _digest(self, paths: Iterable[str]) -> str:
-        return digest(ascii([(path, self._tree.digest_of(path)) for path in paths]).encode())
+        self._common = setting, self._tree.digest_of_all(common)
+        self._digests = {package: self._tree.digest_of_all(paths) for package, paths in self._files.items()}
 
     def _folder(self, path: str) -> str:
         relative = os.path.relpath(path, self._copy)

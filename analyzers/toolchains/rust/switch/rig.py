@@ -12,12 +12,20 @@ from typing import TYPE_CHECKING
 from analyzers.cache import digest
 from analyzers.execution.bench import Bench
 from analyzers.execution.process import Command, Finished
-from analyzers.mutation.model import Mutant, Status, Verdict
-from analyzers.mutation.plain import KEPT_OUTPUT
+from analyzers.mutation.model import Mutant, Verdict
 from analyzers.mutation.route import Job
 from analyzers.mutation.switch.instrument import Plan
-from analyzers.mutation.switch.rig import Diagnostic, Order, Program, Rig, Survey, Take, Vetting
-from analyzers.source.text import splice
+from analyzers.mutation.switch.rig import (
+    Diagnostic,
+    Order,
+    Program,
+    Rig,
+    Survey,
+    Take,
+    Vetting,
+    on_disk,
+    refusal,
+)
 from analyzers.toolchains.base import SuiteRun
 from analyzers.toolchains.rust import CARGO
 from analyzers.toolchains.rust.switch import spelling
@@ -108,10 +116,9 @@ class CargoRig(Rig):
         """Only a replaced return value takes code away, and so may leave a name unused."""
         if mutant.operator != "return":
             return None
-        with bench.files.edited(mutant.file, splice(bench.files.read(mutant.file), mutant)):
+        with on_disk(bench, mutant):
             built = bench.run(self._suite.cargo(bench, "test", "--no-run"))
-        refusal = Verdict(Status.UNVIABLE, reason="Does not build.", output=built.output[-KEPT_OUTPUT:])
-        return refusal if built.code else None
+        return refusal(built.output) if built.code else None
 
     def close(self) -> None:
         for stage in self._stages.values():

@@ -20,6 +20,7 @@ from analyzers.languages.model import kinds
 from analyzers.languages.syntax import child_of_kind, field_text, kind, parts, text
 from analyzers.mutation.model import Mutant
 from analyzers.mutation.switch.instrument import Copy, Insert, Plan, Switch, landmark, number_of
+from analyzers.mutation.switch.nodes import site_of, upwards
 from analyzers.source.grammar import grammar_for
 from analyzers.toolchains.rust.switch.one_line import on_one_line
 
@@ -50,9 +51,8 @@ def _call(function: str, number: int | str = "") -> bytes:
 
 
 def _on_entering(path: str, block: Node) -> bytes:
-    return (
-        _call("step") if kind(block.parent) in _LOOPS else _call("mark", landmark(path, block.start_byte))
-    ) + b";"
+    call = _call("step") if kind(block.parent) in _LOOPS else _call("mark", landmark(path, block.start_byte))
+    return call + b";"
 
 
 def _blocks(root: Node) -> Iterator[Node]:
@@ -85,7 +85,7 @@ def _is_constant(node: Node) -> bool:
 
 
 def _switch(root: Node, mutant: Mutant) -> Switch:
-    path = _path_in_body(root.named_descendant_for_byte_range(mutant.start_byte, mutant.end_byte))
+    path = _path_in_body(site_of(root, mutant))
     if not path:
         return Switch(mutant)
     number, body = number_of(mutant), path[-1]
@@ -115,8 +115,8 @@ def _path_in_body(site: Node | None) -> list[Node]:
     return []
 
 
-def _is_within_constant(node: Node | None) -> bool:
-    return bool(node and (_is_constant(node) or _is_within_constant(node.parent)))
+def _is_within_constant(node: Node) -> bool:
+    return any(map(_is_constant, upwards(node)))
 
 
 def _with_attributes(statement: Node) -> Node:

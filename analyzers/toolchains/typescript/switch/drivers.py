@@ -15,9 +15,8 @@ from analyzers.execution.process import Command
 from analyzers.execution.resident import Message, Resident
 from analyzers.mutation.route import RouteUnsound
 from analyzers.mutation.switch.rig import Order, Take
-from analyzers.toolchains.base import Outcome, SuiteRun
 from analyzers.toolchains.shared import at_load, conclude, read_manifest
-from analyzers.toolchains.typescript.runners import JEST, MOCHA, NODE_TEST, VITEST
+from analyzers.toolchains.typescript.runners import JEST, MOCHA, NODE_TEST, UNKNOWN, VITEST, Runner
 from analyzers.toolchains.typescript.scripts import Step
 
 if TYPE_CHECKING:
@@ -62,11 +61,18 @@ class Driver(ABC):
         return Take(finished, self._suite.read_one(bench, self._index, finished))
 
 
-class Mocha(Driver):
-    """All files share a process, so they are one program, in which the probe takes each file for a test."""
+class Script(Driver):
+    """One program, of which only the exit status is known."""
 
     def listing(self, bench: Bench) -> Listing:
         return Listing({"": None})
+
+    def run(self, bench: Bench, key: str, order: Order) -> Take:
+        return self._once(bench, self._command(bench, self._step), order)
+
+
+class Mocha(Script):
+    """All files share a process, so they are one program, in which the probe takes each file for a test."""
 
     def run(self, bench: Bench, key: str, order: Order) -> Take:
         flags = self._runner.flags(self._home, stop=order.stop)
@@ -89,13 +95,8 @@ class NodeTest(Driver):
 
     def run(self, bench: Bench, key: str, order: Order) -> Take:
         start = self._starts[key]
-        words = [
-            "node",
-            "--test",
-            *self._runner.flags(self._home, stop=False),
-            *start["options"],
-            start["file"],
-        ]
+        flags = self._runner.flags(self._home, stop=False)
+        words = ["node", "--test", *flags, *start["options"], start["file"]]
         line = self._step._replace(words=tuple(map(shlex.quote, words))).text
         return self._once(bench, self._suite.in_shell(bench, self._folder, line), order)
 
@@ -137,8 +138,8 @@ class Warm(Driver):
             memory_limit=order.memory_limit,
         )
         if answer is None:
-            return Take(finished, SuiteRun(Outcome.ERROR, output=finished.output), warm)
-        if order.timeout is None:  # While recording, when the route can still be given up.
+            return Take.unanswered(finished, warm)
+        if order.is_baseline:
             self._check(answer)
         failed = answer["failed"] or [at_load(Path(key.rpartition(":")[2]).name)] * answer["broken"]
         prefix = self._suite.prefix(self._index)
@@ -175,4 +176,10 @@ class Jest(Warm):
         return self._command(bench, self._step, *flags, sequencer)
 
 
-DRIVERS: Mapping[object, type[Driver]] = {VITEST: Vitest, JEST: Jest, MOCHA: Mocha, NODE_TEST: NodeTest}
+DRIVERS: Mapping[Runner, type[Driver]] = {
+    VITEST: Vitest,
+    JEST: Jest,
+    MOCHA: Mocha,
+    NODE_TEST: NodeTest,
+    UNKNOWN: Script,
+}

@@ -43,8 +43,7 @@ class NodeRig(Rig):
             if step.words[0] not in _HARMLESS_STEPS:
                 raise RouteUnsound(f"The test script runs `{step.words[0]}` on the sources first.")
         self._job = job
-        # A type can come from any file.
-        return Survey(dict.fromkeys(self._suite.sources, job.key))
+        return Survey({path: job.tree.digest_of(path) for path in self._suite.sources})
 
     def plan(self, path: str, content: bytes, mutants: Sequence[Mutant]) -> Plan:
         return spelling.plan(path, content, mutants)
@@ -58,6 +57,7 @@ class NodeRig(Rig):
         stage = self._stages[bench.index]
         kinds = {check.description["kind"] for check in stage.checks}
         self.vetting = Vetting.FIRST if kinds - {"test"} else Vetting.LAST if kinds else Vetting.NEVER
+        self.vetting_stamp = self._job.key if kinds else ""  # A type can come from any file.
         if not all(each.listings for each in self._stages.values()):
             return ()
         return list(self._listed(bench, stage)) if stage.is_well_typed or self._passes(bench) else ()

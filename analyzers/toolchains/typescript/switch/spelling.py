@@ -21,6 +21,7 @@ from analyzers.languages.model import kinds
 from analyzers.languages.syntax import kind, parts
 from analyzers.mutation.model import Mutant
 from analyzers.mutation.switch.instrument import Copy, Insert, Plan, Switch, landmark, number_of
+from analyzers.mutation.switch.nodes import downwards, site_of, upwards
 from analyzers.source.grammar import grammar_for
 from analyzers.toolchains.typescript.switch.one_line import one_line
 
@@ -34,8 +35,8 @@ _HEADING = (
 )
 _HOLDS_EXPRESSIONS = kinds(
     "arguments array spread_element template_substitution jsx_expression computed_property_name"
-    " for_statement"
-    " return_statement throw_statement expression_statement sequence_expression yield_expression"
+    " for_statement return_statement throw_statement expression_statement sequence_expression"
+    " yield_expression"
 )
 _EXPRESSION_FIELDS = {
     **dict.fromkeys(kinds("variable_declarator pair switch_case export_statement"), ("value",)),
@@ -82,10 +83,7 @@ def _at(number: int) -> bytes:
 
 def _fittings(path: str, statement: Node) -> Iterator[Insert]:
     """A step for each loop, and a landmark for each branch."""
-    waiting = [statement]
-    while waiting:
-        node = waiting.pop()
-        waiting += node.named_children
+    for node in downwards(statement):
         if node.type in _LOOPS and (body := node.child_by_field_name("body")):
             yield _before(body, _CALL % b".step()")
         elif branch := _branch(node):
@@ -103,7 +101,7 @@ def _before(statement: Node, never_true: bytes) -> Insert:
 
 
 def _switch(root: Node, mutant: Mutant, rewrite: Callable[[bytes], bytes]) -> Switch:
-    site = root.named_descendant_for_byte_range(mutant.start_byte, mutant.end_byte)
+    site = site_of(root, mutant)
     at = _at(number_of(mutant))
     if site is None or _is_misread(site):
         return Switch(mutant)
@@ -126,9 +124,8 @@ def _removal(mutant: Mutant, at: bytes) -> Switch:
 
 
 def _is_misread(site: Node) -> bool:
-    while site.parent and site.parent.parent:
-        site = site.parent
-    return site.has_error
+    """Whether the grammar stumbled anywhere in its top-level statement."""
+    return any(node.has_error for node in upwards(site) if node.parent)
 
 
 def _host(node: Node) -> Node | None:

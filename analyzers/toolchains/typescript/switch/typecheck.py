@@ -21,7 +21,7 @@ from analyzers.execution.resident import Message, Resident
 from analyzers.mutation.model import Mutant, Status, Verdict
 from analyzers.mutation.plain import KEPT_OUTPUT
 from analyzers.mutation.route import RouteUnsound
-from analyzers.mutation.switch.rig import Inconclusive
+from analyzers.mutation.switch.rig import Inconclusive, refusal
 from analyzers.source.text import splice
 
 _CHECK_SECONDS = 300
@@ -56,7 +56,7 @@ class TypeCheck:
         if self._kind == "test":
             return Verdict(Status.KILLED, "the type check", output=output)
         if self._kind == "build" or (reached and self._stops_loading(bench.copy / mutant.file, errors)):
-            return Verdict(Status.UNVIABLE, reason="Does not build.", output=output)
+            return refusal(output)
         raise Inconclusive
 
     def close(self) -> None:

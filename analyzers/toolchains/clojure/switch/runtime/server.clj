@@ -86,9 +86,13 @@
          (stacktrace/print-throwable (stacktrace/root-cause error))
          (if (loader/refused? error) "refused" "thrown"))))
 
-(defn- threads []
-  (let [^"[Ljava.lang.Thread;" found (make-array Thread (+ 16 (Thread/activeCount)))]
-    (set (take (Thread/enumerate found) found))))
+(defn- threads
+  "Of every group, since the one that waits for a child process is the system's."
+  []
+  (let [groups (iterate #(.getParent ^ThreadGroup %) (.getThreadGroup (Thread/currentThread)))
+        ^ThreadGroup root (last (take-while some? groups))
+        ^"[Ljava.lang.Thread;" found (make-array Thread (+ 16 (.activeCount root)))]
+    (set (take (.enumerate root found) found))))
 
 (defn- at-work? [^Thread thread]
   (let [title (.getName thread)]
