@@ -5,15 +5,19 @@ import pytest
 
 from analyzers.architecture.assessment import Architecture
 from analyzers.architecture.model import Edge, Graph, Module, Policy
+from analyzers.mutation.model import Status
 from tests.architecture.graphs import LEVELS, SHOP, mapped
 from tests.support import Project, require
 from tests.tui.driving import running, shop
+from tests.tui.findings import file_results, result, view
 from tests.tui.terminal import Terminal
 from ubtui.tui.keys import KEYS
-from ubtui.tui.lines import text_of, width_of
 from ubtui.tui.panes.architecture.drawing import layered
 from ubtui.tui.panes.architecture.explorer import Place
+from ubtui.tui.text.lines import text_of, width_of
 from ubtui.workspace.policies import read_proposals
+
+MATRIX = ["1 2 3 4", "1 shop ■ · · ·", "2 web · ■ 1 1", "3 store · · ■ 1", "4 domain · 1 · ■"]
 
 
 def place_of(pairs):
@@ -49,6 +53,60 @@ async def test_a_violation_leads_to_its_import_and_back(project):
         assert str(state.current.pane.spots(state.selected())[0]) == "shop/domain/mailer.py:2"
         await ui.press("escape")
         assert "domain → web" in ui.cursor("architecture")
+
+
+async def test_the_matrix_counts_each_link_and_stands_in_for_a_crowded_diagram(project):
+    async with running(project, mapped(project, {**SHOP, "ubtui.toml": LEVELS})) as ui:
+        await ui.press("4", "M", "v")
+        assert "coloured by CRAP" in ui.box("detail")
+        assert ui.rows("detail")[1:6] == MATRIX
+        await ui.press("M")
+        await ui.show(mapped(project, {f"shop/part{n}.py": "import shop.web\n" for n in range(30)}))
+        assert "row imports column" in ui.box("detail")
+
+
+async def test_a_module_lists_its_neighbours_and_each_link_says_what_it_is(project):
+    typed = "from typing import TYPE_CHECKING\nif TYPE_CHECKING:\n    import b\n"
+    files = {"a.py": typed + "import c\n", "b.py": "", "c.py": "import a\nimport a as again\n"}
+    async with running(project, mapped(project, files)) as ui:
+        await ui.press("4", "/", *"cut", "enter", "y")
+        assert "1 import to cut: this link closes a cycle" in ui.prose()
+        assert ui.app.clipboard.startswith("a -> c, 1 import to cut")
+        await ui.press("enter", "y")
+        assert ui.app.clipboard.startswith("a.py:4")
+        await ui.press("escape", "/", *"types", "enter")
+        assert "1 import, for types only" in ui.prose()
+        await ui.press("/", "ctrl+u", *"cycle a", "enter", "enter")
+        assert "imports 2 modules b types only c imported by 1 module c" in ui.prose()
+        (project.root / "a.py").unlink()
+        await ui.show(mapped(project))
+        assert [row.split()[1] for row in ui.rows("architecture")[2:]] == ["b", "c"]
+
+
+async def test_levels_are_tried_from_the_inferred_layers_where_none_are_declared(project):
+    async with running(project, mapped(project, SHOP)) as ui:
+        for key, why in (
+            ("P", "No proposal is saved"),
+            ("S", "Move something first"),
+            ("<", "Select a component"),
+        ):
+            await ui.press("4", key)
+            assert why in ui.box("status")
+        await ui.press("/", *"store", "enter", "<", "S", "enter")
+        assert "A proposal needs a name" in ui.box("status")
+        assert "what if" in ui.prose()
+
+
+async def test_a_component_has_no_mutation_score_while_its_mutants_are_pending(project):
+    def results(status):
+        mutants = [result(status=Status.UNCOVERED), result(line=2, status=status)]
+        return view(file_results(mutants=mutants), architecture=architecture)
+
+    architecture = mapped(project, {"a.py": ""}).architecture
+    async with running(project, results(Status.PENDING)) as ui:
+        assert ui.rows("architecture")[0].endswith("- - ? -")
+        await ui.show(results(Status.KILLED))
+        assert ui.rows("architecture")[0].endswith("- - 50% -")
 
 
 async def test_scores_add_up_and_a_component_narrows_the_other_panes(project):

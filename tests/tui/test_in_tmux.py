@@ -35,9 +35,8 @@ STUBBORN = """
 @pytest.fixture(autouse=True)
 def tmux(monkeypatch):
     require("tmux")
-    monkeypatch.setenv(
-        "PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1"
-    )  # Ours would slow each run of the project's tests.
+    # Our plugins would slow each run of the project's tests.
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
 
 
 @pytest.fixture
@@ -141,3 +140,14 @@ def test_a_project_large_enough_for_several_cores_is_scanned_under_the_app(proje
     with Terminal(project.root) as terminal:
         terminal.start()
         terminal.wait_for(*(f"only_{n}" for n in range(4)), "no tests", "watching")
+
+
+def test_escape_and_a_byte_that_is_not_utf8_are_read_as_keys(project):
+    with Terminal(project.root) as terminal:
+        terminal.start()
+        terminal.wait_for("No source files")
+        terminal.press("/", "caf")
+        terminal.tmux("send-keys", "-H", "e9", "73")
+        terminal.wait_for("/ caf\ufffds")
+        terminal.press("Escape")
+        terminal.wait_for("? help", without=["caf"])

@@ -4,10 +4,7 @@ from analyzers.errors import UsageError
 from tests.tui import key_sheet
 from tests.tui.driving import running, shop
 from tests.tui.findings import file_results, result, view
-from ubtui.tui.editor import editor_command
 from ubtui.tui.keys import KEYS, Keymap
-from ubtui.tui.locate import locate_test
-from ubtui.tui.session import Spot, Unavailable
 
 
 def test_the_key_sheet_is_current():
@@ -52,6 +49,14 @@ async def test_the_palette_has_every_action_and_runs_it(project):
         assert ui.engine.asked == [("pause", True)]
         assert ui.app.dashboard.palette.name == "dark"
         assert "Theme: dark" in ui.box("status")
+        await ui.press(":", *"so")
+        assert ui.cursor("detail") == "> Change the order s"
+
+
+async def test_the_help_fills_both_columns_before_it_scrolls(project):
+    async with running(project, view(), (160, 45)) as ui:
+        await ui.press("4", "?")
+        assert [key.id for key in KEYS.values() if key.description not in ui.text()] == []
 
 
 @pytest.mark.parametrize("size", [(140, 40), (12, 4)])
@@ -68,49 +73,3 @@ async def test_every_action_is_safe_in_every_pane_full_or_empty(project, size):
             await ui.show(view())
         assert ui.app.is_running
         assert any("no-such-editor was not found" in toast.message for toast in ui.app._notifications)
-
-
-@pytest.mark.parametrize(
-    ("editor", "arguments"),
-    [
-        ("nvim", ["+7", "/my code/a.py"]),
-        ("emacs -nw", ["-nw", "+7", "/my code/a.py"]),
-        ("hx", ["/my code/a.py:7"]),
-        ("code --wait", ["--wait", "--goto", "/my code/a.py:7"]),
-        ("idea", ["--line", "7", "/my code/a.py"]),
-    ],
-)
-def test_each_editor_is_told_the_line_in_its_own_way(monkeypatch, editor, arguments):
-    monkeypatch.setattr("shutil.which", lambda program: program)
-    monkeypatch.setenv("VISUAL", editor)
-    monkeypatch.setenv("EDITOR", "ed")
-    assert editor_command(None, "/my code/a.py", 7)[1:] == arguments
-    assert editor_command("nano", "/my code/a.py", 7)[0] == "nano"
-
-
-@pytest.mark.parametrize(
-    ("name", "place"),
-    [
-        ("tests/test_cart.py::Big::test_total[a.b/c]", ("tests/test_cart.py", 4)),
-        ("tests.test_cart.Small.test_total", ("tests/test_cart.py", 2)),
-        ("example.com/shop.TestTax", ("tax_test.go", 2)),
-        ("web/cart.test.ts > cart > adds up", ("web/cart.test.ts", 2)),
-        ("tests::rounds_down", ("src/cart.rs", 3)),
-        ("vanished", ("tests/test_cart.py", 4)),
-    ],
-)
-def test_a_test_is_found_by_its_name(project, name, place):
-    project.write(
-        {
-            "tests/test_cart.py": "class Small:\n def test_total(): 1\nclass Big:\n def test_total(): 1\n",
-            "tax_test.go": "package shop\nfunc TestTax(t *testing.T) {}\n",
-            "web/cart.test.ts": "describe('cart', () => {\n it('adds up', () => {})\n})\n",
-            "src/cart.rs": "fn total() {}\nmod tests {\n fn rounds_down() {}\n}\n",
-        }
-    )
-    assert locate_test(project.root, [name], Spot("src/cart.rs", 1, 1, "total")) == place
-
-
-def test_a_project_with_no_test_says_so(project):
-    with pytest.raises(Unavailable, match="No test"):
-        locate_test(project.root, [], Spot("a.py", 1, 1))

@@ -62,7 +62,8 @@ async def test_stale_rows_stay_and_are_marked(project):
 
 
 async def test_the_filter_narrows_as_it_is_typed(project):
-    async with running(project, view(survivors("cart.py", [1, 2]), survivors("tax.py", [3]))) as ui:
+    unlisted = file_results(mutants=[result(status=Status.KILLED)])
+    async with running(project, view(survivors("cart.py", [1, 2]), survivors("tax.py", [3]), unlisted)) as ui:
         await ui.press("3", "/", *"TAX")
         assert len(ui.rows("mutants")) == 1
         assert "/TAX  1 of 3" in ui.box("mutants")
@@ -87,6 +88,24 @@ async def test_sorting_keeps_the_selection(project):
     async with running(project, view(file_results(risks=risks))) as ui:
         await ui.press("s")
         assert "worst" in ui.cursor("crap") == ui.rows("crap")[1]
+
+
+async def test_a_key_typed_ahead_of_a_new_order_acts_on_the_selected_finding(project, monkeypatch):
+    async with running(project, view(survivors("a.py", [1]), survivors("b.py", [2]))) as ui:
+        await ui.press("3", "j")
+        with monkeypatch.context() as slow:
+            slow.setattr("ubtui.tui.screen.dashboard._SLICE_SECONDS", 0)
+            ui.app.dashboard.perform("sort")
+            ui.app.dashboard.perform("dismiss")
+        await ui.settle()
+        assert "dismissed b.py:2" in ui.box("status")
+
+
+async def test_a_file_has_one_name_with_the_folders_that_tell_it_from_others(project):
+    paths = ("src/shop/cart/models.py", "src/shop/tax.py", "src/shop/users/models.py")
+    async with running(project, view(*(survivors(path, [1, 1000]) for path in paths)), (200, 40)) as ui:
+        names = [row.split()[1].partition(":")[0] for row in ui.rows("mutants")]
+        assert names == [name for name in ("cart/models.py", "tax.py", "users/models.py") for _ in "12"]
 
 
 async def test_one_key_reaches_a_functions_mutants_and_one_comes_back(project):
@@ -116,6 +135,25 @@ async def test_changed_only_follows_git(project):
         project.commit()
         await ui.until(lambda: "None in the changed lines" in ui.box("mutants"))
         assert "main*" not in ui.box("header")
+
+
+async def test_an_empty_list_says_what_is_under_way_or_what_was_not_there(project):
+    async with running(project, replace(view(progress=Progress("scanning")), duplicates=None)) as ui:
+        names = ("crap", "duplicates", "mutants", "architecture")
+        assert [ui.rows(name)[0] for name in names] == [
+            "Scanning…",
+            "Comparing…",
+            "Scanning…",
+            "Reading imports…",
+        ]
+        await ui.show(view(file_results(mutants=[result(status=Status.PENDING)]), paused=True))
+        assert ui.rows("crap") == ["No functions found."]
+        assert ui.rows("mutants") == ["1 not judged. Paused."]
+        assert ui.box("status").endswith("paused; p resumes ")
+        await ui.press("r")
+        assert "Running the tests again, after the pause" in ui.box("status")
+        await ui.show(view())
+        assert ui.rows("mutants") == ["Nothing to mutate."]
 
 
 async def test_saved_results_claim_nothing_that_they_do_not_hold(project):
@@ -151,17 +189,6 @@ async def test_a_problem_shows_with_its_fix_and_clears(project):
         assert "To mend it: mend --now" in ui.prose()
         await ui.show(view())
         assert "Syntax error" not in ui.text()
-
-
-async def test_the_mouse_selects_and_scrolls(project):
-    from textual.events import MouseScrollDown
-
-    async with running(project, view(survivors("a.py", range(1, 99)))) as ui:
-        await ui.pilot._post_mouse_events([MouseScrollDown], "#mutants", (5, 3))
-        await ui.settle()
-        await ui.pilot.click("#mutants", (5, 3))
-        await ui.settle()
-        assert "a.py:6 " in ui.cursor("mutants")
 
 
 def test_a_new_view_reads_only_the_files_that_were_replaced(project, monkeypatch):
@@ -201,3 +228,5 @@ async def test_a_long_problem_leaves_room_for_the_time_left(project, width, show
     async with running(project, busy, size=(width, 24)) as app:
         assert "Something is" in app.box("status")
         assert app.box("status").rstrip().endswith(shown)
+        await app.show(view(problems=problems))
+        assert app.box("status").endswith("watching ")

@@ -10,13 +10,14 @@ from hypothesis import strategies as st
 from rich.cells import cell_len
 from textual.color import Color
 
-from analyzers.errors import Problem
+from analyzers.errors import Problem, UsageError
 from analyzers.mutation.model import Status, Verdict
+from tests.support import Project
 from tests.tui.driving import groups_in, measured, running, shop
 from tests.tui.findings import file_results, result, risk, view
-from ubtui.tui.lines import fit, fold, printable, text_of, wrap
 from ubtui.tui.panes.alignment import align
-from ubtui.tui.themes import BUILT_IN, load_palette, theme_files
+from ubtui.tui.screen.themes import BUILT_IN, load_palette, theme_files
+from ubtui.tui.text.lines import fit, fold, printable, text_of, wrap
 from ubtui.workspace.config import user_folder
 
 SNAPSHOTS = Path(__file__).with_name("snapshots")
@@ -41,6 +42,8 @@ async def test_a_small_screen_shows_the_detail_on_enter(project):
         assert "+ 13      if total > BULK_TOTAL:" in ui.text()
         await ui.press("escape")
         assert "pricing.py:15" in ui.text()
+        await ui.press("b")
+        assert ui.box("footer").startswith(" Compare with commit")
 
 
 async def test_the_projects_text_is_never_markup_or_an_escape_sequence(project):
@@ -110,6 +113,16 @@ async def test_three_copies_are_one_row_and_each_can_be_compared(project):
         assert len(titles) == 4
 
 
+async def test_copies_with_one_name_and_one_text_say_so(project):
+    shop(project)
+    project.write({"shop/receipt.py": (project.root / "shop/invoice.py").read_text()})
+    async with running(project, view(duplicates=groups_in(project))) as ui:
+        await ui.press("2", "]")
+        assert ui.cursor("duplicates").startswith("> 1.00 x2 invoice_text shop/")
+        assert "the same to the letter" in ui.box("detail")
+        assert "only the two copies" in ui.box("status")
+
+
 @settings(deadline=None, derandomize=True, database=None)
 @given(st.lists(st.tuples(st.text("ab 漢é\t\x1b😀", max_size=12), st.just(""))), st.integers(2, 20))
 def test_lines_are_measured_in_cells_and_folding_loses_nothing(line, width):
@@ -147,6 +160,13 @@ async def test_a_theme_is_remembered_reloaded_on_save_and_skipped_when_broken(pr
         assert ui.app.current_theme.background == "#101010"
         (folder / "mine.toml").write_text('[colors]\nbackground = "#202020"')
         await ui.until(lambda: ui.app.current_theme.background == "#202020")
+
+
+@pytest.mark.parametrize("text", ["[colors]\nbad = 1", "[colors]\nbadd = 'red'", "colors = 'red'", "[colors"])
+def test_a_wrong_theme_file_is_named(project, text):
+    Project(user_folder()).write({"themes/mine.toml": text})
+    with pytest.raises(UsageError, match=r"mine\.toml is skipped"):
+        load_palette("mine")
 
 
 async def test_an_unknown_theme_is_named_and_the_app_still_opens(project):

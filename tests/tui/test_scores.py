@@ -2,8 +2,8 @@ import pytest
 
 from tests.tui.driving import measured, passing, running
 from tests.tui.findings import file_results, risk, view
-from ubtui.tui.lines import text_of
-from ubtui.tui.scores import Move, advice, explain, figure, percent
+from ubtui.tui.text.lines import text_of
+from ubtui.tui.text.scores import Move, advice, explain, figure, percent
 from ubtui.workspace.history import History, Score
 
 WHOLE = """
@@ -78,6 +78,9 @@ async def test_a_commit_gives_complexity_and_once_measured_coverage_too(project)
         await ui.press("j", "b", *"main", "enter")
         assert "cc-2" in ui.cursor("crap")
         assert "Since main: complexity 4 to 2; no coverage to compare" in ui.prose()
+        assert "compared with main" in ui.box("status")
+        await ui.press(*"ssss")
+        assert "price" in ui.rows("crap")[0]
         await ui.press("b", "ctrl+u", *"nope", "enter")
         assert "does not know the revision 'nope'" in ui.box("status")
         await ui.show(whole(project))
@@ -85,6 +88,35 @@ async def test_a_commit_gives_complexity_and_once_measured_coverage_too(project)
         await ui.press("j", "b", *"main", "enter")
         assert "Since main: 9.8 to 2.1 by splitting; coverage unchanged" in ui.prose()
         assert "worst CRAP 12.0 ▇▁▇" in ui.box("header")
+        await ui.press("b", "ctrl+u", "enter")
+        assert "Since" not in ui.prose()
+
+
+async def test_a_narrow_row_gives_the_change_after_the_name(project):
+    async with running(project, whole(project), (40, 15)) as ui:
+        await ui.show(split(project))
+        assert ui.rows("crap") == ["! 12.0 0% special new", "> 2.1 67% price -7.7"]
+
+
+async def test_the_detail_says_why_a_function_does_not_count_or_may_be_worse(project):
+    def marked(name, **fields):
+        plain = risk(name=name, covered=0)
+        return plain._replace(unit=plain.unit._replace(**fields))
+
+    risks = [
+        marked("a", partial=True),
+        marked("b", suppressed=True),
+        risk(name="c")._replace(coverage=None, built=False),
+    ]
+    async with running(project, view(file_results(risks=risks))) as ui:
+        assert "could not be parsed, so its complexity may be higher" in ui.prose()
+        await ui.press("d", "a", "g")
+        assert "accepted a" in ui.box("status")
+        assert "it comes back if it gets worse" in ui.prose()
+        await ui.press("j")
+        assert "Suppressed by a comment." in ui.prose()
+        await ui.press("j")
+        assert "Not built here." in ui.prose()
 
 
 @pytest.mark.parametrize(

@@ -24,7 +24,7 @@ def run_app(
     from ubtui.tui.app import Ubtui
     from ubtui.tui.engine import Engine, LiveEngine
     from ubtui.tui.session import Session
-    from ubtui.tui.shutdown import Shutdown
+    from ubtui.tui.terminal.shutdown import Shutdown
 
     engine = LiveEngine(settings, selected) if results is None else Engine(results)
     return Shutdown(Ubtui(Session(settings), engine), engine.stop).run_app()

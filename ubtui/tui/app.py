@@ -6,11 +6,12 @@ from pathlib import Path
 from textual.app import App
 from textual.screen import Screen
 
-from ubtui.tui.dashboard import Dashboard
 from ubtui.tui.engine import Engine
+from ubtui.tui.screen.dashboard import Dashboard
+from ubtui.tui.screen.themes import starting_palette
 from ubtui.tui.session import Session
 from ubtui.tui.state import State
-from ubtui.tui.themes import starting_palette
+from ubtui.tui.terminal.keyboard import KeyboardDriver
 
 
 class Ubtui(App[None], inherit_bindings=False):
@@ -20,7 +21,7 @@ class Ubtui(App[None], inherit_bindings=False):
 
     def __init__(self, session: Session, engine: Engine) -> None:
         # Otherwise Textual's answer to NO_COLOR is grey tones, in which the default colours are both black.
-        super().__init__(ansi_color=True if "NO_COLOR" in os.environ else None)
+        super().__init__(KeyboardDriver, ansi_color=True if "NO_COLOR" in os.environ else None)
         palette, problems = starting_palette(session.settings.theme)
         session.own_problems += problems
         session.is_saved = engine.is_saved

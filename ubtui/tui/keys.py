@@ -78,6 +78,7 @@ SECTIONS: dict[str, tuple[Key, ...]] = {
     ),
 }
 KEYS = {key.id: key for section in SECTIONS.values() for key in section}
+ON_A_FINDING = {key.id for key in SECTIONS["Decide"] + SECTIONS["Act"]}
 
 
 class Keymap:

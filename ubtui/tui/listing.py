@@ -68,6 +68,11 @@ class Listing(Generic[T]):
             self.work()
         self.select(selected)
 
+    def finish_rearranging(self) -> None:
+        """Until then, the cursor may be on another finding than the one that was selected."""
+        while self._to_place:
+            self.work()
+
     @property
     def busy(self) -> bool:
         return bool(self._to_read or self._to_place)
@@ -118,6 +123,12 @@ class Listing(Generic[T]):
     def position(self) -> int:
         """Of the cursor among the findings, from 1."""
         return self.cursor + 1 - bisect_left(self._headings, self.rows[self.cursor]) if self.rows else 0
+
+    @property
+    def unfiltered(self) -> int:
+        """How many findings the list has when nothing narrows it."""
+        pane = self.pane
+        return sum(count for standing, count in pane.tally.items() if self._lists_all or pane.lists(standing))
 
     def move_to(self, index: int, direction: int = 1) -> None:
         if self.rows:
@@ -192,13 +203,17 @@ class Listing(Generic[T]):
                 del self.rows[bisect_left(self.rows, key[:1])]
                 self._headings.remove(key[:1])
 
+    @property
+    def _lists_all(self) -> bool:
+        return self.pane.session.show_all or self.pane.within is not None
+
     def _is_wanted(self, finding: T) -> bool:
-        pane, session = self.pane, self.pane.session
-        if session.within and pane.narrows_to_function:
-            wanted = (session.within.file, session.within.function)
+        pane = self.pane
+        if within := pane.within:
+            wanted = (within.file, within.function)
             listed = any((spot.file, spot.function) == wanted for spot in pane.spots(finding))
         else:
-            listed = session.show_all or pane.is_listed(finding)
+            listed = pane.session.show_all or pane.lists(pane.standing(finding))
         return listed and self._passes_filters(finding)
 
     def _passes_filters(self, finding: T) -> bool:

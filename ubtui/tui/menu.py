@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from ubtui.tui.lines import Line, spread, styled
+from ubtui.tui.text.lines import Line, spread, styled
 
 
 class Choice(NamedTuple):
@@ -20,10 +20,10 @@ class Menu:
         self.cursor = 0
 
     def search(self, text: str) -> None:
-        """Titles that start with the text come first."""
+        """Titles that start with the text come first, then choices with a word that does."""
         text = text.lower()
         found = [it for it in self._choices if all(word in _words(it) for word in text.split())]
-        self._matching = sorted(found, key=lambda choice: not choice.title.lower().startswith(text))
+        self._matching = sorted(found, key=lambda choice: _rank(_words(choice), text))
         self.cursor = 0
 
     def step(self, rows: int) -> None:
@@ -40,6 +40,10 @@ class Menu:
             line = spread([mark, (choice.title, "")], [(f" {choice.keys} ", "accent bold")], min(width, 90))
             lines.append(styled(line, "cursor") if index == self.cursor else line)
         return lines or [[("No command matches.", "muted")]]
+
+
+def _rank(words: str, text: str) -> tuple[bool, bool]:
+    return not words.startswith(text), f" {text}" not in words
 
 
 def _words(choice: Choice) -> str:

@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from ubtui.tui.lines import Line, fit, printable, shorten_path, styled, width_of
+from ubtui.tui.text.lines import Line, fit, printable, shorten_path, styled, width_of
 
 
 @dataclass
@@ -45,7 +45,8 @@ class Prompt:
             self.on_edit(self.text)
 
     def line(self, width: int) -> Line:
-        label = [(f" {shorten_path(self.label, width // 2)} ", "accent bold")]
+        label = [(f" {self.label}", "accent bold")]
+        label = [*fit(label, min(width_of(label), width * 2 // 3)), (" ", "")]
         typed = shorten_path(self.before, width - width_of(label) - 2)
         return styled(
             fit([*label, (typed, ""), (self.after[:1] or " ", "reverse"), (self.after[1:], "")], width), "bar"

@@ -7,9 +7,10 @@ from typing import NamedTuple
 from analyzers.errors import Problem, UbtuiError
 from analyzers.source.git import touches
 from ubtui.tui.baseline import Baseline, ChangedLines
-from ubtui.tui.code import Source, Sources
 from ubtui.tui.keys import Keymap
-from ubtui.tui.lines import Line
+from ubtui.tui.text.code import Source, Sources
+from ubtui.tui.text.file_names import FileNames
+from ubtui.tui.text.lines import Line
 from ubtui.workspace.settings import Settings
 from ubtui.workspace.triage import Triage
 from ubtui.workspace.view import View
@@ -48,6 +49,7 @@ class Session:
         self.triage = Triage(settings.root)
         self.sources = Sources(settings.root)
         self.view = View()
+        self.file_names = FileNames()
         self.start = Baseline()
         self.baseline = self.start
         self.changed: ChangedLines | None = None  # Against git; known only while something needs it.
@@ -71,6 +73,11 @@ class Session:
         """Those that leave results incomplete come first."""
         every = dict.fromkeys([*self.own_problems, *self.triage.problems, *self.view.problems])
         return sorted(every, key=lambda problem: not problem.blocking)
+
+    def take(self, view: View) -> None:
+        self.view = view
+        if view.files.keys() != self.file_names.short.keys():
+            self.file_names = FileNames(view.files)
 
     def say(self, line: Line, seconds: float = 5, *, minor: bool = False) -> None:
         """Minor news gives way to any other that is still showing."""

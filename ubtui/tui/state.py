@@ -39,7 +39,7 @@ class State:
     @property
     def can_go_back(self) -> bool:
         narrowed = self.session.within or self.session.component or self.current.filter
-        return self.reading or bool(narrowed) or self.current.pane.is_nested
+        return self.reading or self.zoomed or bool(narrowed) or self.current.pane.is_nested
 
     @property
     def is_covered(self) -> bool:
@@ -64,7 +64,7 @@ class State:
         return finding
 
     def take(self, view: View) -> None:
-        self.session.view = view
+        self.session.take(view)
         for listing in self.listings:
             listing.take(listing.pane.parts(view))
         self.reload_triage()

@@ -13,7 +13,7 @@ from ubtui.tui.keys import KEYS
 from ubtui.tui.session import Unavailable
 
 if TYPE_CHECKING:
-    from ubtui.tui.dashboard import Dashboard
+    from ubtui.tui.screen.dashboard import Dashboard
 
 
 def all_commands(screen: "Dashboard") -> Callable[[str, str], None]:

@@ -6,10 +6,10 @@ from textual.app import SuspendNotSupported
 
 from analyzers import wording
 from ubtui.tui.commands.base import Commands
-from ubtui.tui.editor import editor_command, run_editor
-from ubtui.tui.lines import printable
 from ubtui.tui.session import Unavailable
-from ubtui.tui.sheets import failing_suites
+from ubtui.tui.status import failing_suites
+from ubtui.tui.terminal.editor import editor_command, run_editor
+from ubtui.tui.text.lines import printable
 
 
 class Acting(Commands):
@@ -24,7 +24,7 @@ class Acting(Commands):
 
     def do_test(self) -> None:
         """While tests fail, the failing one is the most relevant."""
-        from ubtui.tui.locate import locate_test
+        from ubtui.tui.commands.locate import locate_test
 
         names = [name for suite in failing_suites(self.session) for name in suite.failed]
         spot = None
@@ -42,13 +42,12 @@ class Acting(Commands):
     def do_rerun(self) -> None:
         listing = self.state.current
         if listing.selected is None or self.state.sheet:
-            self.screen.engine.rerun((), list(self.session.view.files))
-            self.session.say([("Running the tests again", "")], seconds=2)
+            self._rerun([], list(self.session.view.files), "Running the tests again")
             return
         pane, finding = listing.pane, listing.selected
         mutants = pane.mutant_ids(finding)
-        self.screen.engine.rerun(mutants, [] if mutants else [spot.file for spot in pane.spots(finding)])
-        self.session.say([(f"Measuring {pane.named(finding)} again", "")], seconds=2)
+        files = [] if mutants else [spot.file for spot in pane.spots(finding)]
+        self._rerun(mutants, files, f"Measuring {pane.named(finding)} again")
 
     def do_copy(self) -> None:
         """Delivery cannot be checked, so the toast shows what was sent."""
@@ -68,6 +67,10 @@ class Acting(Commands):
 
     def do_quit(self) -> None:
         self.screen.app.exit()
+
+    def _rerun(self, mutants: list[str], files: list[str], news: str) -> None:
+        self.screen.engine.rerun(mutants, files)
+        self.session.say([(news, ""), (", after the pause" * self.session.view.paused, "warn")], seconds=2)
 
     def _edit(self, file: str, line: int) -> None:
         settings = self.session.settings

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from ubtui.tui.dashboard import Dashboard
+    from ubtui.tui.screen.dashboard import Dashboard
 
 
 class Commands:

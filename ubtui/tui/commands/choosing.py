@@ -10,7 +10,7 @@ from ubtui.tui.commands.base import Commands
 from ubtui.tui.keys import KEYS
 from ubtui.tui.menu import Choice, Menu
 from ubtui.tui.prompt import Prompt
-from ubtui.tui.themes import theme_files
+from ubtui.tui.screen.themes import theme_files
 
 T = TypeVar("T")
 

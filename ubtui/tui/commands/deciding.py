@@ -12,7 +12,7 @@ from ubtui.workspace.triage import new_decision
 from ubtui.workspace.triage_file import Changes
 
 if TYPE_CHECKING:
-    from ubtui.tui.dashboard import Dashboard
+    from ubtui.tui.screen.dashboard import Dashboard
 
 
 class Step(NamedTuple):
@@ -75,7 +75,7 @@ class Deciding(Commands):
         pane = self.state.current.pane
         subject = pane.subject(finding)
         if subject is None:
-            raise Unavailable(f"There is nothing to decide: this is {pane.standing(finding)}.")
+            raise Unavailable(f"Only {pane.decidable} takes a decision.")
         return subject
 
     def _mutant(self) -> Any:
@@ -88,8 +88,8 @@ class Deciding(Commands):
         """The selected mutant, and the listed, undecided ones on its line or in its function."""
         listing, selected = self.state.current, self._mutant()
         pane, here = listing.pane, listing.pane.spots(selected)[0]
-        others = [it for it in listing.listed_in(here.file) if it is not selected and pane.is_listed(it)]
-        return [selected, *(it for it in others if scope(pane.spots(it)[0]) == scope(here))]
+        near = (it for it in listing.listed_in(here.file) if scope(pane.spots(it)[0]) == scope(here))
+        return [selected, *(it for it in near if it is not selected and pane.lists(pane.standing(it)))]
 
     def _decide(self, decision: str, findings: list[Any]) -> None:
         step = self._step(dict(self._entry(finding, decision) for finding in findings))

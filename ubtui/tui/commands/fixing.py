@@ -13,10 +13,10 @@ from analyzers.crap import Risk
 from analyzers.execution.warden import WARDEN
 from analyzers.mutation.model import Mutant
 from ubtui.tui.commands.base import Commands
-from ubtui.tui.lines import Line, fold, wrap
 from ubtui.tui.panes.base import Page
 from ubtui.tui.prompt import Prompt
 from ubtui.tui.session import Unavailable
+from ubtui.tui.text.lines import Line, fold, wrap
 from ubtui.workspace.settings import Settings
 from ubtui.workspace.triage import Finding
 
@@ -31,13 +31,16 @@ Said = tuple[str, str]  # "activity", "line", "diff", "question" or "ended", and
 class FixProcess:
     """`on_said` is called from another thread."""
 
-    def __init__(self, settings: Settings, finding_id: str, on_said: Callable[[Said], None]) -> None:
+    def __init__(
+        self, settings: Settings, gate: str, finding_id: str, on_said: Callable[[Said], None]
+    ) -> None:
         from ubtui.agents import OWN_COMMAND, settings_document
 
         self._process = subprocess.Popen(
             [
                 *OWN_COMMAND,
                 "fix",
+                f"--gate={gate}",
                 f"--finding={finding_id}",
                 f"--app-settings={json.dumps(settings_document(settings))}",
             ],
@@ -90,11 +93,12 @@ class Fixing(Commands):
         self.state.sheet = "fix"
 
     def _start(self) -> None:
-        subject = self.state.current.pane.subject(self.state.selected())
+        pane = self.state.current.pane
+        subject = pane.subject(self.state.selected())
         if subject is None or self.screen.engine.is_saved:
             raise Unavailable("An agent can be given only an open finding of the live results.")
         self._said, self.state.fix_page = (), self._page
-        self._process = FixProcess(self.session.settings, _id_of(subject), self._receive)
+        self._process = FixProcess(self.session.settings, pane.name, _id_of(subject), self._receive)
 
     def _receive(self, said: Said) -> None:
         with contextlib.suppress(RuntimeError):  # The app has closed.

@@ -5,8 +5,8 @@ from functools import lru_cache
 from itertools import product, zip_longest
 from typing import NamedTuple
 
-from ubtui.tui.code import highlight
-from ubtui.tui.lines import Line, Span
+from ubtui.tui.text.code import highlight
+from ubtui.tui.text.lines import Line, Span
 
 _KINDS = {"foreground": "<name>", "function": "<name>", "string": "<literal>", "number": "<literal>"}
 _DIFFERENT = "warn bold underline"

@@ -5,13 +5,15 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
-from ubtui.tui.lines import Line, path_tail, spread, width_of
 from ubtui.tui.session import Session, Spot
+from ubtui.tui.text.lines import Line, path_tail, spread, width_of
 from ubtui.workspace.triage import Finding
 from ubtui.workspace.view import View
 
 T = TypeVar("T")
 Order = Callable[[T], tuple[Any, ...]]
+
+SHORTEST_PLACE = 14  # Cells that a file and line keep, however long the name beside them.
 
 
 class Page(NamedTuple):
@@ -30,6 +32,7 @@ class Pane(ABC, Generic[T]):
     title: ClassVar[str]
     weight: ClassVar[int] = 3  # Its share of the height.
     hints: ClassVar[tuple[str, ...]] = ()  # Actions for the footer, most useful first.
+    decidable: ClassVar[str] = "an open finding"  # What `subject` answers for, in words.
     narrows_to_function: ClassVar[bool] = True
     in_saved_results: ClassVar[bool] = False  # Whether a result from CI holds its findings.
     # It shows the whole project whatever the component, and takes one row or, when current, all the room.
@@ -47,6 +50,11 @@ class Pane(ABC, Generic[T]):
         """Whether its rows are inside another row."""
         return False
 
+    @property
+    def within(self) -> Spot | None:
+        """A place in the function that the list is narrowed to."""
+        return self.session.within if self.narrows_to_function else None
+
     def parts(self, view: View) -> Mapping[str, Any]:
         """The pieces of a view that findings come from. One is read again only when it is replaced."""
         return view.files
@@ -63,9 +71,9 @@ class Pane(ABC, Generic[T]):
         """A finding came (1) or went (-1)."""
         self.tally[self.standing(finding)] += step
 
-    def is_listed(self, finding: T) -> bool:
-        """Whether it shows without the user asking for all."""
-        return self.standing(finding) != "accepted"
+    def lists(self, standing: str) -> bool:
+        """Whether such findings show without the user asking for all."""
+        return standing != "accepted"
 
     def improved(self, old: T, new: T | None) -> bool:
         """If so, the row holds its place for a moment. Asked once per change, so it may tell the news."""
@@ -134,6 +142,12 @@ class Pane(ABC, Generic[T]):
 
     @abstractmethod
     def why_empty(self) -> str: ...
+
+
+def place_title(file: str, line: int, function: str, width: int) -> Line:
+    """The path gives way to the function's name."""
+    place = path_tail(f"{file}:{line}", max(width - len(function) - 3, SHORTEST_PLACE))
+    return [(f"{place}  ", "muted"), (function, "bold")]
 
 
 def with_place(left: Line, path: str, width: int) -> Line:

@@ -8,12 +8,21 @@ from typing import NamedTuple
 from analyzers import wording
 from analyzers.crap import Risk, worst_first
 from ubtui.tui.baseline import count_tests
-from ubtui.tui.code import code_rows, highlight
-from ubtui.tui.lines import Line, joined, shorten_path, text_of, width_of
-from ubtui.tui.panes.base import SOURCE_CHANGED, Page, Pane, fenced, with_place
-from ubtui.tui.scores import Move, advice, called_from, difference, explain, figure, percent
+from ubtui.tui.panes.base import SOURCE_CHANGED, Page, Pane, fenced, place_title, with_place
 from ubtui.tui.session import Session, Spot
-from ubtui.tui.sheets import failure_lines, why_unmeasured
+from ubtui.tui.status import failure_lines, why_unmeasured
+from ubtui.tui.text.code import code_rows, highlight
+from ubtui.tui.text.lines import Line, Span, joined, shorten_path, spread, text_of, width_of
+from ubtui.tui.text.scores import (
+    Move,
+    advice,
+    called_from,
+    change_since,
+    difference,
+    explain,
+    figure,
+    percent,
+)
 from ubtui.workspace.history import Score
 from ubtui.workspace.triage import in_words
 from ubtui.workspace.view import FileResults
@@ -25,7 +34,7 @@ _ROLES = {
     "not measured": "muted",
     "not built": "muted",
 }
-_ROOM_FOR_COMPLEXITY = 42
+_ROOM_FOR_COLUMNS = 42
 
 
 class Function(NamedTuple):
@@ -49,6 +58,7 @@ class CrapPane(Pane[Function]):
         "sort",
         "rerun",
     )
+    decidable = "a function at or over the limit"
     narrows_to_function = False
 
     def __init__(self, session: Session) -> None:
@@ -61,7 +71,7 @@ class CrapPane(Pane[Function]):
             "place": lambda it: (it.risk.unit.file, it.risk.unit.line),
             "complexity": lambda it: (-it.risk.unit.complexity, *worst_first(it.risk)),
             "coverage": lambda it: (it.risk.coverage or 0, *worst_first(it.risk)),
-            "change": lambda it: (-abs(self._difference(it.risk) or 0), *worst_first(it.risk)),
+            "change": lambda it: (-abs(self._moved(it.risk)), *worst_first(it.risk)),
         }
         self.groups = {"file": lambda it: it.risk.unit.file, "status": self.standing}
 
@@ -94,6 +104,9 @@ class CrapPane(Pane[Function]):
         unit = finding.risk.unit
         return [Spot(unit.file, unit.line, unit.end_line, unit.key)]
 
+    def named(self, finding: Function) -> str:
+        return finding.risk.unit.key
+
     def subject(self, finding: Function) -> Risk | None:
         decidable = finding.standing in ("over", "accepted") and not finding.risk.unit.suppressed
         return finding.risk if decidable else None
@@ -102,20 +115,21 @@ class CrapPane(Pane[Function]):
         return self.session.tests_near(self.spots(finding)[0])
 
     def row(self, finding: Function, width: int) -> Line:
-        risk, role = finding.risk, _ROLES[finding.standing]
-        score = "?" if risk.crap is None else figure(risk.crap, self._limit)
+        """A narrow row has no columns for the complexity and the change, which then follows the name."""
+        risk, unit = finding.risk, finding.risk.unit
+        change, role = self._change(risk)
+        middle, end = [(f"{change:<6}", role), ("cc ", "muted"), (f"{unit.complexity:<3}", "")], Line()
+        if width < _ROOM_FOR_COLUMNS:
+            middle, end = [], [(f" {change}".rstrip(), role)]
         coverage = "-" if risk.coverage is None else percent(risk.coverage)
-        mark = "~" if risk.stale else {"over": "!", "accepted": "="}.get(finding.standing, " ")
-        complexity = (
-            [("cc ", "muted"), (f"{risk.unit.complexity:<3}", "")] if width >= _ROOM_FOR_COMPLEXITY else []
-        )
-        line = [(f"{mark}{score:>5} ", role), self._change(risk), *complexity, (f"{coverage:>4}  ", "")]
-        name = shorten_path(risk.unit.key, width - width_of(line))
-        return with_place([*line, (name, "muted" if risk.stale else "")], risk.unit.file, width)
+        line = [self._score(finding), *middle, (f"{coverage:>4}  ", "")]
+        line.append((shorten_path(unit.key, width - width_of(line + end)), "muted" if risk.stale else ""))
+        file = self.session.file_names.of(unit.file)
+        return spread(line, end, width) if end else with_place(line, file, width)
 
     def page(self, finding: Function, width: int) -> Page:
         risk, unit = finding.risk, finding.risk.unit
-        title = [(f"{unit.file}:{unit.line}  ", "muted"), (unit.key, "bold")]
+        title = place_title(unit.file, unit.line, unit.key, width)
         failures = failure_lines(self.session, width) if risk.coverage is None else []
         source = self.session.source(unit.file)
         code = (
@@ -168,21 +182,23 @@ class CrapPane(Pane[Function]):
             return "accepted" if risk.unit.suppressed or self.session.triage.accepts_risk(risk) else "over"
         return "not measured" if risk.crap is None else "under"
 
-    def _difference(self, risk: Risk) -> float | None:
-        before = self.session.baseline.scores.get(risk.unit.id)
-        return difference(before, risk) if before else None
+    def _score(self, finding: Function) -> Span:
+        risk = finding.risk
+        score = "?" if risk.crap is None else figure(risk.crap, self._limit)
+        mark = "~" if risk.stale else {"over": "!", "accepted": "="}.get(finding.standing, " ")
+        return f"{mark}{score:>5} ", _ROLES[finding.standing]
 
-    def _change(self, risk: Risk) -> tuple[str, str]:
+    def _moved(self, risk: Risk) -> float:
+        before = self.session.baseline.scores.get(risk.unit.id)
+        return change_since(before, risk)[0] if before else 0
+
+    def _change(self, risk: Risk) -> Span:
         baseline = self.session.baseline
         before = baseline.scores.get(risk.unit.id)
         if before is None:
-            return ("new   " if baseline.settled else " " * 6, "warn")
-        moved = difference(before, risk)
-        text = f"{moved:+.1f}" if moved and abs(moved) < 100 else f"{moved or 0:+.0f}"
-        if moved is None:
-            moved = risk.unit.complexity - before.complexity
-            text = f"cc{moved:+}"
-        return (f"{text if moved else '':<6}", "good" if moved < 0 else "bad")
+            return "new" if baseline.settled else "", "warn"
+        moved, text = change_since(before, risk)
+        return text if moved else "", "good" if moved < 0 else "bad"
 
     def _move(self, risk: Risk) -> Move | None:
         baseline = self.session.baseline
@@ -239,7 +255,7 @@ class CrapPane(Pane[Function]):
 
     def _story(self, risk: Risk) -> Line:
         if risk.stale:
-            return [("~ The coverage is from before the last save.", "muted")]
+            return [("~ The coverage is not final.", "muted")]
         move = self._move(risk)
         story = explain(move, self._limit) if move else []
         return [(f"Since {self.session.baseline.label}: ", "muted"), *story] if story else []

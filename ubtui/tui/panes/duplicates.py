@@ -1,22 +1,23 @@
 """Groups of near-identical code, closest first."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from itertools import zip_longest
 from typing import NamedTuple
 
 from analyzers import wording
 from analyzers.duplicates.model import Form, Group
-from ubtui.tui.code import code_rows
-from ubtui.tui.lines import Line, first_that_fits, fit, joined, shorten_path, text_of
 from ubtui.tui.panes.alignment import Match, Side, align
-from ubtui.tui.panes.base import SOURCE_CHANGED, Page, Pane, fenced, with_place
+from ubtui.tui.panes.base import SHORTEST_PLACE, SOURCE_CHANGED, Page, Pane, fenced, with_place
 from ubtui.tui.session import Session, Spot, Unavailable
+from ubtui.tui.text.code import code_rows
+from ubtui.tui.text.lines import Line, first_that_fits, fit, joined, path_tail, text_of
 from ubtui.workspace import figures
 from ubtui.workspace.triage import in_words
 from ubtui.workspace.view import View
 
 _ROOMY_SIDE = 46  # Columns of code that make folding a few long lines bearable.
 _COPIES_IN_SUMMARY = 6
+_NAMES_IN_A_ROW = 8
 
 
 class Copies(NamedTuple):
@@ -80,7 +81,7 @@ class DuplicatesPane(Pane[Copies]):
         return [Spot(form.file, form.line, form.end_line, form.key) for form in forms]
 
     def named(self, finding: Copies) -> str:
-        return " ~ ".join(form.name for form in finding.group.forms[:8])
+        return text_of(_names(form.name for form in finding.group.forms))
 
     def commands(self) -> Mapping[str, Callable[[Copies], None]]:
         return {"next_copy": self._next_copy, "swap": self._swap}
@@ -91,12 +92,12 @@ class DuplicatesPane(Pane[Copies]):
     def row(self, finding: Copies, width: int) -> Line:
         group = finding.group
         mark = ("=", "muted") if finding.accepted else ("+" if self._is_new(finding) else " ", "warn")
-        qualified = joined([[(form.key, "")] for form in group.forms[:8]], " ~ ")
-        short = joined([[(form.name, "")] for form in group.forms[:8]], " ~ ")
+        qualified = _names(form.key for form in group.forms)
+        short = _names(form.name for form in group.forms)
         names = first_that_fits([qualified, short], width - 11)
         score = (f"{figures.similarity(group.score):>5} ", "muted" if finding.accepted else "warn")
         line = [mark, score, (f"x{len(group.forms):<3}", "muted"), *names]
-        return with_place(line, group.forms[0].file, width)
+        return with_place(line, self.session.file_names.of(group.forms[0].file), width)
 
     def page(self, finding: Copies, width: int) -> Page:
         left, right = self._compared(finding.group)
@@ -108,7 +109,8 @@ class DuplicatesPane(Pane[Copies]):
         longest = max(map(len, (*ours, *theirs)), default=0)
         draw = _side_by_side if width // 2 - 8 >= min(longest, _ROOMY_SIDE) else _one_above_the_other
         body = [row for match in matches for row in draw(match, left, right, width)]
-        return Page(title, self._summary(finding, width), body, legend="! differs  dim: renamed")
+        legend = "the same to the letter" if ours == theirs else "! differs  dim: renamed"
+        return Page(title, self._summary(finding, width), body, legend=legend)
 
     def brief(self, finding: Copies) -> str:
         group = finding.group
@@ -175,9 +177,14 @@ class DuplicatesPane(Pane[Copies]):
             lines.append([(f"{in_words(decided[1])}; it comes back if it gets worse", "muted")])
         others = [("  ", form) for form in group.forms if form not in (left, right)]
         for sign, form in [("< ", left), ("> ", right), *others][:_COPIES_IN_SUMMARY]:
-            place = shorten_path(f"{form.file}:{form.line}", max(width - len(form.key) - 4, 20))
+            place = path_tail(f"{form.file}:{form.line}", max(width - len(form.key) - 4, SHORTEST_PLACE))
             lines.append([(sign, "accent"), (f"{form.key}  ", ""), (place, "muted")])
         return lines
+
+
+def _names(names: Iterable[str]) -> Line:
+    """Copies often share a name, which is then given once."""
+    return joined([[(name, "")] for name in list(dict.fromkeys(names))[:_NAMES_IN_A_ROW]], " ~ ")
 
 
 def _rows(side: Side | None, form: Form, signs: Line, width: int) -> list[Line]:

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 from analyzers.mutation.model import Mutant, Status, Verdict
 from analyzers.source.text import decode, splice
-from ubtui.tui.code import Source, code_rows, dedented, emphasised, highlight, split_lines
-from ubtui.tui.lines import Line, fit, fold, output_lines, text_of, width_of
-from ubtui.tui.panes.base import SOURCE_CHANGED, Page, fenced
+from ubtui.tui.panes.base import SOURCE_CHANGED, Page, fenced, place_title
 from ubtui.tui.session import Session
+from ubtui.tui.text.code import Source, code_rows, dedented, emphasised, highlight, split_lines
+from ubtui.tui.text.lines import Line, fit, fold, output_lines, text_of, width_of
 from ubtui.workspace.view import MutantResult
 
 # In the order of the list.
@@ -53,7 +53,7 @@ def change_in_words(mutant: Mutant, width: int) -> Line:
 
 def mutant_page(session: Session, result: MutantResult, width: int) -> Page:
     mutant, verdict, _ = result
-    title = [(f"{mutant.file}:{mutant.line}  ", "muted"), (mutant.function or "", "bold")]
+    title = place_title(mutant.file, mutant.line, mutant.function or "", width)
     source = session.source(mutant.file)
     body, focus = list(SOURCE_CHANGED), 0
     if source:
@@ -96,7 +96,7 @@ def _summary(result: MutantResult, tests: int = _TESTS_IN_SUMMARY) -> list[Line]
     status = (f"{verdict.status}  ", f"{STATUS_ROLES[verdict.status]} bold")
     lines = [[status, (verdict.reason or _MEANINGS[verdict.status], "")]]
     if result.stale:
-        lines.append([("~ This verdict is from before the last change.", "muted")])
+        lines.append([("~ This verdict is not final.", "muted")])
     return lines + _test_lines(verdict, tests)
 
 
@@ -121,13 +121,9 @@ def _diff(session: Session, source: Source, mutant: Mutant, context: int) -> _Di
 
 def _surroundings(session: Session, source: Source, mutant: Mutant) -> tuple[int, int]:
     """The function around it; else the stretch between two functions, so that no string is cut open."""
-    units = (
-        [risk.unit for risk in session.view.files[mutant.file].risks]
-        if mutant.file in session.view.files
-        else []
-    )
+    file = session.view.files.get(mutant.file)
     first, last = 1, len(source.lines)
-    for unit in units:
+    for unit, *_ in file.risks if file else ():
         if unit.key == mutant.function:
             return min(unit.line, mutant.line), unit.end_line
         if unit.end_line < mutant.line:
@@ -160,9 +156,8 @@ def _diff_rows(
     above = rows(" ", "muted", lines[top:start], top)
     minus = rows("-", "bad", _marked(lines[start : len(old) - after], column, mutant.original, "bad"), start)
     plus = rows("+", "good", _marked(added, column, mutant.replacement, "good"), start)
-    return [*above, *minus, *plus, *rows(" ", "muted", lines[len(old) - after :], len(old) - after)], len(
-        above
-    )
+    below = rows(" ", "muted", lines[len(old) - after :], len(old) - after)
+    return [*above, *minus, *plus, *below], len(above)
 
 
 def _marked(code: list[Line], column: int, text: str, role: str) -> list[Line]:

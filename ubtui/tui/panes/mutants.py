@@ -4,18 +4,24 @@ from collections.abc import Iterable
 from itertools import chain
 
 from analyzers.mutation.model import Mutant, Status, Verdict
-from ubtui.tui.lines import Line, fit, joined, path_tail, spread, text_of, width_of
 from ubtui.tui.panes.base import Page, Pane
 from ubtui.tui.panes.mutant_detail import STATUS_ROLES, change_in_words, mutant_brief, mutant_page
-from ubtui.tui.scores import percent
 from ubtui.tui.session import Session, Spot
-from ubtui.tui.sheets import why_unmeasured
+from ubtui.tui.status import why_unmeasured
+from ubtui.tui.text.lines import Line, fit, joined, path_tail, spread, text_of, width_of
+from ubtui.tui.text.scores import percent
 from ubtui.workspace import figures
 from ubtui.workspace.view import FileResults, MutantResult
 
 _RANKS = {status: rank for rank, status in enumerate(STATUS_ROLES)}
 _OPEN = (Status.SURVIVED, Status.UNCOVERED, Status.ERROR)
-_ROOM_FOR_FOLDERS = 22
+_ROOM_FOR_WORDS = 42
+_ABBREVIATED = {
+    Status.SURVIVED: "surv",
+    Status.PENDING: "pend",
+    Status.TIMEOUT: "time",
+    Status.KILLED: "kill",
+}
 _CAUGHT = (Status.KILLED, Status.TIMEOUT)
 
 
@@ -28,6 +34,7 @@ class MutantsPane(Pane[MutantResult]):
     title = "Mutants"
     weight = 4
     in_saved_results = True
+    decidable = "a mutant that no test has caught"
     hints = (
         "equivalent",
         "dismiss",
@@ -82,8 +89,8 @@ class MutantsPane(Pane[MutantResult]):
         if step > 0 and status in _OPEN and self.name not in self.session.start.totals:
             self.session.start.mutants.add(finding.mutant.id)
 
-    def is_listed(self, finding: MutantResult) -> bool:
-        return finding.verdict.status in _OPEN
+    def lists(self, standing: str) -> bool:
+        return standing in _OPEN
 
     def improved(self, old: MutantResult, new: MutantResult | None) -> bool:
         if new is None or old.verdict.status not in _OPEN:
@@ -117,13 +124,11 @@ class MutantsPane(Pane[MutantResult]):
         return [finding.mutant.id]
 
     def row(self, finding: MutantResult, width: int) -> Line:
-        mutant, verdict, stale = finding
-        room = min(max(width * 4 // 10 - 4, 15), 30)
-        file = mutant.file if room >= _ROOM_FOR_FOLDERS else mutant.file.rpartition("/")[2]
-        place = path_tail(f"{file}:{mutant.line}", room)
-        mark = ("~", "muted") if stale else ("+" if self._is_new(finding) else " ", "warn")
-        status = (f"{verdict.status:<10}", "muted" if stale else STATUS_ROLES[verdict.status])
-        line = [mark, status, *fit([(place, "muted")], room + 1), *change_in_words(mutant, width - room - 12)]
+        mutant, names = finding.mutant, self.session.file_names
+        room = min(max(width * 4 // 10 - 4, 15), 30, names.widest + len(":9999"))
+        place = path_tail(f"{names.of(mutant.file)}:{mutant.line}", room)
+        line = [*self._status(finding, width), *fit([(place, "muted")], room + 1)]
+        line += change_in_words(mutant, width - width_of(line))
         function = mutant.function or ""
         return (
             spread(line, [(function, "muted")], width)
@@ -175,6 +180,13 @@ class MutantsPane(Pane[MutantResult]):
     def named(self, finding: MutantResult) -> str:
         change = text_of(change_in_words(finding.mutant, 40))
         return f"{super().named(finding)} {change}"
+
+    def _status(self, finding: MutantResult, width: int) -> Line:
+        status = finding.verdict.status
+        word = f"{status:<10}" if width >= _ROOM_FOR_WORDS else f"{_ABBREVIATED.get(status, status[:5]):<6}"
+        if finding.stale:
+            return [(f"~{word}", "muted")]
+        return [("+" if self._is_new(finding) else " ", "warn"), (word, STATUS_ROLES[status])]
 
     def _is_new(self, finding: MutantResult) -> bool:
         session = self.session

@@ -5,13 +5,13 @@ from functools import partial
 
 from analyzers.architecture.diagram import Diagram, Link
 from analyzers.architecture.ordering import Pair
-from ubtui.tui.lines import Line, joined
 from ubtui.tui.panes.architecture import pages
 from ubtui.tui.panes.architecture.explorer import Explorer, Place
 from ubtui.tui.panes.architecture.items import Arrow, Here, Item, Member, Part, Statement, heading
 from ubtui.tui.panes.base import Page, Pane
 from ubtui.tui.panes.crap import CrapPane
 from ubtui.tui.session import Session, Spot
+from ubtui.tui.text.lines import Line, joined
 from ubtui.workspace.view import View
 
 Rows = Callable[[], Iterator[tuple[str, Item]]]
@@ -28,6 +28,7 @@ class ArchitecturePane(Pane[Item]):
         *("open", "edit", "component", "inwards", "outwards", "proposal", "save_proposal", "copy"),
         *("matrix", "measure", "filter", "zoom"),
     )
+    decidable = "a finding in one of the other panes"
     narrows_to_function = False
     is_a_map = True
 
@@ -59,7 +60,7 @@ class ArchitecturePane(Pane[Item]):
     def standing(self, finding: Item) -> str:
         return finding.standing
 
-    def is_listed(self, finding: Item) -> bool:
+    def lists(self, standing: str) -> bool:
         return True
 
     def is_changed(self, finding: Item) -> bool:
@@ -99,10 +100,8 @@ class ArchitecturePane(Pane[Item]):
         if (count := self.total()) is None:
             return [], []
         now = (f"{count:g}", "bad bold" if count else "good bold")
-        return [("violations ", "muted"), ("" if first in (None, count) else f"{first:g} to ", ""), now], [
-            ("arch ", "muted"),
-            now,
-        ]
+        was = "" if first in (None, count) else f"{first:g} to "
+        return [("violations ", "muted"), (was, ""), now], [("arch ", "muted"), now]
 
     def why_empty(self) -> str:
         if self.session.view.architecture is None:

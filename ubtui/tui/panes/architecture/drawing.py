@@ -10,9 +10,9 @@ from rich.cells import cell_len
 
 from analyzers.architecture.diagram import Diagram
 from analyzers.architecture.ordering import Pair, essential
-from ubtui.tui.lines import Line, Span, printable, shorten_path
 from ubtui.tui.panes.architecture.explorer import Place
 from ubtui.tui.panes.architecture.wiring import Crowded, Node, Segment, Wiring
+from ubtui.tui.text.lines import Line, Span, printable, shorten_path
 
 _MOST_BOXES = 24
 _MOST_WIRES = 32

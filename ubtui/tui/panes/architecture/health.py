@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from analyzers.mutation.model import Status
-from ubtui.tui.scores import figure, percent
 from ubtui.tui.session import Session
+from ubtui.tui.text.scores import figure, percent
 from ubtui.workspace import figures
 from ubtui.workspace.view import FileResults
 
@@ -32,7 +32,8 @@ class _Sums(NamedTuple):
     lines: int = 0
     caught: int = 0
     missed: int = 0
-    unjudged: int = 0
+    pending: int = 0
+    errors: int = 0
     worst: float = 0
 
 
@@ -92,16 +93,21 @@ def _add_up(file: FileResults) -> _Sums:
         covered + sum(len(risk.uncovered_lines) for risk in risks),
         figures.caught(counts),
         counts[Status.SURVIVED] + counts[Status.UNCOVERED],
-        counts[Status.PENDING] + counts[Status.ERROR],
+        counts[Status.PENDING],
+        counts[Status.ERROR],
         max(scores, default=0),
     )
 
 
 def _mutants(sums: _Sums) -> Grade:
-    """Uncovered mutants count as missed, or a component with no tests could look perfect."""
-    if tried := sums.caught + sums.missed:
-        return _marked(_share(sums.caught, tried, 100, 80), "?" * bool(sums.unjudged))
-    return _UNKNOWN if sums.unjudged or sums.unscored else _NOTHING
+    """Uncovered mutants count as missed, or a component with no tests could look perfect.
+
+    They are also known first, so a figure given while others are pending would start at a false 0%.
+    """
+    tried = sums.caught + sums.missed
+    if tried and not sums.pending:
+        return _marked(_share(sums.caught, tried, 100, 80), "?" * bool(sums.errors))
+    return _UNKNOWN if sums.pending or sums.errors or sums.unscored else _NOTHING
 
 
 def _share(part: int, whole: int, good: int, fair: int) -> Grade:

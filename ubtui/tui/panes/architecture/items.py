@@ -9,13 +9,13 @@ from analyzers.architecture.model import Edge
 from analyzers.crap import Risk, worst_first
 from ubtui.gates.architecture import NEXT_STEP
 from ubtui.reports.architecture import import_line, proposal_lines
-from ubtui.tui.lines import Line, shorten_path, spread, text_of, width_of
 from ubtui.tui.panes.architecture import pages
 from ubtui.tui.panes.architecture.explorer import Explorer
 from ubtui.tui.panes.architecture.health import Health
 from ubtui.tui.panes.base import Page
 from ubtui.tui.panes.crap import CrapPane, Function
 from ubtui.tui.session import Spot
+from ubtui.tui.text.lines import Line, shorten_path, spread, text_of, width_of
 
 _COLUMNS = {"CRAP": 7, "cov": 6, "mut": 6, "dup": 4}
 _ROOM_FOR_COLUMNS = 42

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from rich.cells import cell_len
 
 from analyzers.architecture.diagram import Diagram
-from ubtui.tui.lines import Line, Span, fit, shorten_path, styled
 from ubtui.tui.panes.architecture.drawing import Picture, link_role
 from ubtui.tui.panes.architecture.explorer import Place
+from ubtui.tui.text.lines import Line, Span, fit, shorten_path, styled
 
 _MOST_ROWS = 120
 

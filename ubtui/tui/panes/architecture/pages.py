@@ -7,12 +7,12 @@ from analyzers.architecture.diagram import Box, Diagram, Link
 from analyzers.architecture.model import Edge
 from analyzers.wording import count, some_of
 from ubtui.reports.architecture import instability
-from ubtui.tui.code import code_rows, highlight
-from ubtui.tui.lines import Line, fit, joined, shorten_path, spread, wrap
 from ubtui.tui.panes.architecture.drawing import layered
 from ubtui.tui.panes.architecture.explorer import Explorer
 from ubtui.tui.panes.architecture.matrix import matrix
 from ubtui.tui.panes.base import SOURCE_CHANGED, Page
+from ubtui.tui.text.code import code_rows, highlight
+from ubtui.tui.text.lines import Line, fit, joined, shorten_path, spread, wrap
 
 _IMPORTS_SHOWN = 40
 _CONTEXT = 8
@@ -62,21 +62,14 @@ def link_page(explorer: Explorer, link: Link, width: int) -> Page:
     edges = violations_first(explorer, link)
     body = [row for edge in edges[:_IMPORTS_SHOWN] for row in _quoted(explorer, edge, width)]
     if edges[_IMPORTS_SHOWN:]:
-        body.append(
-            [
-                (
-                    f"and {len(edges) - _IMPORTS_SHOWN} more; {explorer.session.keys.name('open')} lists all",
-                    "muted",
-                )
-            ]
-        )
-    return Page(
-        _arrow(link.source, link.target), [*_banner(explorer), about_link(explorer.place.diagram, link)], body
-    )
+        more = f"and {len(edges) - _IMPORTS_SHOWN} more; {explorer.session.keys.name('open')} lists all"
+        body.append([(more, "muted")])
+    summary = [*_banner(explorer), about_link(explorer.place.diagram, link)]
+    return Page(_arrow(link.source, link.target), summary, body)
 
 
 def import_page(explorer: Explorer, edge: Edge, width: int) -> Page:
-    title = [(f"{edge.file}:{edge.line}", "bold")]
+    title = [(shorten_path(f"{edge.file}:{edge.line}", width - 1), "bold")]
     summary = [joined([_arrow(edge.source, edge.target), _flags(explorer, edge)])]
     source = explorer.session.source(edge.file, _language(explorer, edge))
     if source is None:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from analyzers import wording
 from analyzers.crap import Risk, crap_score
-from ubtui.tui.lines import Line
+from ubtui.tui.text.lines import Line
 from ubtui.workspace.history import Score
 
 _WIDEST_WITH_A_DECIMAL = 999.95
@@ -35,6 +35,15 @@ def difference(before: Score, now: Risk) -> float | None:
     if before.coverage is None or now.crap is None:
         return None
     return round(round(now.crap, 1) - round(crap_score(before.complexity, before.coverage), 1), 1)
+
+
+def change_since(before: Score, now: Risk) -> tuple[float, str]:
+    """Of the score; of the complexity where there are not two scores. Also in five cells or so."""
+    moved = difference(before, now)
+    if moved is None:
+        moved = now.unit.complexity - before.complexity
+        return moved, f"cc{moved:+}"
+    return moved, f"{moved:+.1f}" if abs(moved) < 100 else f"{moved:+.0f}"
 
 
 def explain(move: Move, limit: float) -> Line:

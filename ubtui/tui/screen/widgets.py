@@ -1,5 +1,6 @@
 """The two widgets that everything is drawn with. Each repaints only the lines that differ."""
 
+from bisect import bisect_left
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -9,8 +10,10 @@ from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
-from ubtui.tui.lines import Line, fit, spread, styled, width_of
-from ubtui.tui.themes import Palette
+from ubtui.tui.screen.themes import Palette
+from ubtui.tui.text.lines import Line, fit, spread, styled, width_of
+
+TAB_GAP = " │ "
 
 
 class Canvas(ScrollView, can_focus=False, inherit_bindings=False):
@@ -63,10 +66,13 @@ class Box(Canvas):
     """A titled frame around rows that scroll."""
 
     class Clicked(Message):
-        def __init__(self, box: "Box", row: int) -> None:
+        """`row` is -1 outside the rows; `tab` is None outside a title that has tabs."""
+
+        def __init__(self, box: "Box", row: int, tab: int | None) -> None:
             super().__init__()
             self.box = box
             self.row = row
+            self.tab = tab
 
     def __init__(self, id: str) -> None:
         super().__init__(id)
@@ -107,7 +113,13 @@ class Box(Canvas):
 
     def on_click(self, event: events.Click) -> None:
         row = event.y - 1 - self._pinned
-        self.post_message(self.Clicked(self, self.top + row if 0 <= row < self.rows_in_sight else -1))
+        row = self.top + row if 0 <= row < self.rows_in_sight else -1
+        self.post_message(self.Clicked(self, row, self._tab_at(event.x) if event.y == 0 else None))
+
+    def _tab_at(self, x: int) -> int | None:
+        title = self.lines[0] if self.lines else []
+        gaps = [width_of(title[:index]) for index, (text, _) in enumerate(title) if text == TAB_GAP]
+        return bisect_left(gaps, x) if gaps else None
 
     def _wheel(self, event: events.MouseEvent, rows: int) -> None:
         event.prevent_default().stop()

@@ -1,37 +1,12 @@
-"""The pages that are not about one finding: help and status."""
-
-from itertools import zip_longest
+"""What runs and what could not be measured, in words."""
 
 from analyzers import wording
 from analyzers.errors import Problem
-from ubtui.tui.keys import KEYS, SECTIONS, Key
-from ubtui.tui.lines import Line, fit, joined, output_lines, wrap
 from ubtui.tui.session import Session
+from ubtui.tui.text.lines import Line, joined, output_lines, wrap
 from ubtui.workspace.view import SuiteState, SuiteStatus
 
 _SUITE_ROLES = {SuiteState.PASSED: "good", SuiteState.FAILED: "bad bold", SuiteState.RUNNING: "accent"}
-_MARKS = {
-    "!": "over the limit; imports from an outer level",
-    "↻": "in a cycle, or holds one; a link to cut",
-    "~": "from before the last save; being measured again",
-    "+": "new since the start, or since the chosen commit",
-    "=": "accepted",
-    "?": "not measured",
-}
-_COLUMN = 54
-
-
-def help_lines(session: Session, pane: str, hints: tuple[str, ...], width: int) -> list[Line]:
-    """The pane's own keys first. In two columns where there is room."""
-    column = width // 2 - 2 if width >= 2 * _COLUMN else width
-    sections = {pane: [KEYS[id] for id in hints]}
-    sections |= {name: [key for key in keys if key.id not in hints] for name, keys in SECTIONS.items()}
-    blocks = [_section(name, _key_rows(session, keys), column) for name, keys in sections.items() if keys]
-    blocks.append(_section("Marks", list(_MARKS.items()), column))
-    if column == width:
-        return [line for block in blocks for line in block]
-    left, right = ([line for block in half for line in block] for half in (blocks[:4], blocks[4:]))
-    return [[*fit(one or [], column + 3), *(other or [])] for one, other in zip_longest(left, right)]
 
 
 def status_lines(session: Session, width: int) -> list[Line]:
@@ -74,7 +49,7 @@ def why_unmeasured(session: Session, path: str | None = None) -> str:
 
 def suite_in_words(suite: SuiteStatus) -> Line:
     out_of = f"{len(suite.failed)} of " if suite.failed else ""
-    count = "" if suite.count is None else f" {out_of}{wording.count(suite.count, 'test')}"
+    count = f" {out_of}{wording.count(suite.count, 'test')}" if suite.count else ""
     seconds = "" if suite.seconds is None else f" in {suite.seconds:.1f}s"
     return [(suite.state, _SUITE_ROLES.get(suite.state, "warn")), (count + seconds, "muted")]
 
@@ -90,19 +65,6 @@ def _doing(session: Session) -> str:
     activity, done, total, _ = session.view.progress
     words = "paused" if session.view.paused else activity or session.idle_word
     return words.capitalize() + (f", {done:,} of {total:,} done." if total else ".")
-
-
-def _key_rows(session: Session, keys: list[Key]) -> list[tuple[str, str]]:
-    return [(session.keys.names(key.id), key.description) for key in keys]
-
-
-def _section(name: str, rows: list[tuple[str, str]], width: int) -> list[Line]:
-    margin = min(max(len(keys) for keys, _ in rows) + 3, 18)
-    lines: list[Line] = [[(name, "bold")]]
-    for keys, description in rows:
-        for index, row in enumerate(wrap([(description, "")], width - margin)):
-            lines.append([*fit([] if index else [(f" {keys}", "accent bold")], margin), *row])
-    return [*lines, []]
 
 
 def _problem_lines(problem: Problem, width: int) -> list[Line]:

@@ -3,12 +3,13 @@
 from collections.abc import Hashable
 from typing import Any
 
-from ubtui.tui.lines import Line, first_that_fits, fit, joined, styled, wrap
 from ubtui.tui.listing import Listing
 from ubtui.tui.panes.base import Page
-from ubtui.tui.sheets import failure_lines, help_lines, status_lines
+from ubtui.tui.screen.help import help_lines
+from ubtui.tui.screen.widgets import TAB_GAP, Contents
 from ubtui.tui.state import State
-from ubtui.tui.widgets import Contents
+from ubtui.tui.status import failure_lines, status_lines
+from ubtui.tui.text.lines import Line, first_that_fits, fit, joined, styled, wrap
 
 
 def list_contents(state: State, listing: Listing[Any], width: int, *, alone: bool) -> Contents:
@@ -89,15 +90,15 @@ def _title(state: State, listing: Listing[Any], width: int, alone: bool) -> Line
         for n, it in enumerate(state.listings, 1)
     ]
     digits = [own if it is listing else [(str(n), "muted")] for n, it in enumerate(state.listings, 1)]
-    return first_that_fits([joined(tabs, " │ "), joined(digits, " │ "), own], width)
+    return first_that_fits([joined(tabs, TAB_GAP), joined(digits, TAB_GAP), own], width)
 
 
 def _narrowing(state: State, listing: Listing[Any]) -> Line:
-    within = state.session.within if listing.pane.narrows_to_function else None
+    within = listing.pane.within
     words = ([f"in {within.function}"] if within else []) + ([f"/{listing.filter}"] if listing.filter else [])
     if state.session.component and not (within or listing.pane.is_a_map):
         words.insert(0, f"in {state.session.component.name}")
-    count = f"  {len(listing.shown):,} of {listing.pane.tally.total():,}"
+    count = f"  {len(listing.shown):,} of {listing.unfiltered:,}"
     return [(" ".join(words), "warn"), (count, "muted")] if words else []
 
 
@@ -114,8 +115,8 @@ def _why_empty(state: State, listing: Listing[Any]) -> str:
         return ""
     if listing.filter:
         return f"Nothing matches. {session.keys.name('back')} clears the filter."
-    if session.within and listing.pane.narrows_to_function:
-        return f"None in {session.within.function}."
+    if listing.pane.within:
+        return f"None in {listing.pane.within.function}."
     if session.component:
         return f"None in {session.component.name}. {session.keys.name('back')} shows the rest."
     if session.changed_only:

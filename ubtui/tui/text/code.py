@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from analyzers.cache import digest
 from analyzers.source.text import decode
-from ubtui.tui.lines import Line, fit, styled, text_of, wrap
+from ubtui.tui.text.lines import Line, fit, styled, text_of, wrap
 from ubtui.workspace.view import FileResults
 
 _LONGEST_LINE = 1000  # Minified code is cut here.

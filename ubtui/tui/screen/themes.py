@@ -14,11 +14,11 @@ from textual.strip import Strip
 from textual.theme import Theme
 
 from analyzers.errors import Problem, UsageError
-from ubtui.tui.lines import Line
+from ubtui.tui.text.lines import Line
 from ubtui.workspace.config import user_folder
 from ubtui.workspace.files import parse_toml, read_text, write_atomically
 
-_PACKAGE = Path(__file__).parent.parent
+_PACKAGE = Path(__file__).parents[2]
 BUILT_IN = _PACKAGE / "themes" if (_PACKAGE / "themes").is_dir() else _PACKAGE.parent / "themes"
 _BACKGROUNDS = ("cursor", "bar", "good_background", "bad_background")
 _ASCII = str.maketrans("╭╮╰╯├┤┬┴┼└─│┃━…·▁▂▃▄▅▆▇▲▼▸▾→↻■", "++++++++++-|#=~-__..--#^v>v>@#")
@@ -101,7 +101,7 @@ def load_palette(name: str) -> Palette:
         for key in sorted((colors.keys() - defaults.keys()) | (theme.keys() - {"dark", "colors"})):
             raise ValueError(f"unknown key {key!r}")
         for color in colors.values():
-            Color.parse(color)
+            Color.parse(str(color))
     except (OSError, ValueError, TypeError, ColorParseError) as error:
         raise UsageError(f"The theme {files[name]} is skipped: {error}") from error
     return Palette(name, dark, colors, plain=bool(os.environ.get("NO_COLOR")))

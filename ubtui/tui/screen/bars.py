@@ -5,10 +5,10 @@ from typing import Any
 
 from analyzers import wording
 from ubtui.tui.keys import KEYS
-from ubtui.tui.lines import Line, first_that_fits, fit, joined, sparkline, spread, styled, width_of
 from ubtui.tui.panes.base import Pane
 from ubtui.tui.session import Session
-from ubtui.tui.sheets import failing_suites, problem_in_words
+from ubtui.tui.status import failing_suites, problem_in_words
+from ubtui.tui.text.lines import Line, first_that_fits, fit, joined, sparkline, spread, styled, width_of
 from ubtui.workspace.view import Progress, SuiteState
 
 
@@ -43,9 +43,10 @@ def status(session: Session, width: int) -> Line:
     left = session.news.line if session.news else _trouble(session)
     activity, tests = _activity(session), _tests(session)
     choices = [joined([tests, activity[0]], "   "), *activity]
-    is_idle = not (session.view.progress.activity or session.view.paused)
-    room = max(width - width_of(left) - 4, 0 if is_idle else width // 3)
-    right = first_that_fits([*choices, []] if left and is_idle else choices, room)
+    # News is soon over and may take the whole line. A problem can last all day.
+    gives_way = session.news and not (session.view.progress.activity or session.view.paused)
+    room = max(width - width_of(left) - 4, 0 if gives_way else width // 3)
+    right = first_that_fits([*choices, []] if gives_way else choices, room)
     return spread([(" ", ""), *left], [(" ", ""), *right, (" ", "")], width)
 
 
@@ -102,7 +103,8 @@ def _activity(session: Session) -> list[Line]:
     """Longest first."""
     progress = session.view.progress
     if session.view.paused:
-        return [[("paused", "warn bold")]]
+        paused = [("paused", "warn bold")]
+        return [[*paused, (f"; {session.keys.name('pause')} resumes", "muted")], paused]
     if not progress.activity:
         return [[(session.idle_word, "muted")]]
     doing = [(progress.activity, "accent")]

@@ -12,18 +12,19 @@ from textual.screen import Screen
 from textual.timer import Timer
 
 from analyzers.errors import UbtuiError
-from ubtui.tui import bars
-from ubtui.tui.boxes import detail_page, list_contents, page_contents
 from ubtui.tui.chronicle import Chronicle, Errand
 from ubtui.tui.commands import all_commands
 from ubtui.tui.engine import Engine
-from ubtui.tui.layout import Layout, choose_layout
+from ubtui.tui.keys import ON_A_FINDING
 from ubtui.tui.listing import Listing
 from ubtui.tui.prompt import Prompt
-from ubtui.tui.sheets import failing_suites
+from ubtui.tui.screen import bars
+from ubtui.tui.screen.boxes import detail_page, list_contents, page_contents
+from ubtui.tui.screen.layout import Layout, choose_layout
+from ubtui.tui.screen.themes import Palette, edited_at, load_palette, remember
+from ubtui.tui.screen.widgets import Box, Canvas
 from ubtui.tui.state import State
-from ubtui.tui.themes import Palette, edited_at, load_palette, remember
-from ubtui.tui.widgets import Box, Canvas
+from ubtui.tui.status import failing_suites
 from ubtui.workspace.view import View
 
 _SLICE_SECONDS = 0.005  # The longest that taking in results may keep a key waiting.
@@ -106,8 +107,11 @@ class Dashboard(Screen[None], inherit_bindings=False):
         self._errands.submit(errand).add_done_callback(lambda done: self.post_message(ErrandFinished(done)))
 
     def perform(self, action: str, key: str = "") -> None:
-        if self.state.current.rows and not self.state.current.busy:
-            self.state.current.move_to(self.state.current.cursor)
+        listing = self.state.current
+        if action in ON_A_FINDING:
+            listing.finish_rearranging()
+        if not listing.busy:
+            listing.move_to(listing.cursor)
         self.attempt(lambda: self._commands(action, key))
 
     def attempt(self, change: Callable[[], object]) -> None:
@@ -134,7 +138,9 @@ class Dashboard(Screen[None], inherit_bindings=False):
 
     def on_box_clicked(self, event: Box.Clicked) -> None:
         self.state.in_detail = event.box is self.detail and not self.state.sheet
-        if event.box is not self.detail:
+        if event.tab is not None:
+            self.state.current = self.state.listings[event.tab]
+        elif event.box is not self.detail:
             self.state.current = self.state.listing(event.box.id or "")
             if event.row >= 0:
                 self.state.current.move_to(event.row)
@@ -151,7 +157,7 @@ class Dashboard(Screen[None], inherit_bindings=False):
         if self._arrived is not state.session.view:
             state.take(self._arrived)
         elif state.busy and state.session.clock() - self._drawn_at < 0.05:
-            state.work(_SLICE_SECONDS / 2)
+            state.work(_SLICE_SECONDS)
             self._call_again()
             return
         self.update()

@@ -1,0 +1,1 @@
+"""Drawing the state: the dashboard, its widgets, and what goes in them."""

@@ -1,0 +1,1 @@
+"""Styled text, with no widget and no state: lines, code, scores and file names."""
