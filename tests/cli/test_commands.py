@@ -1,6 +1,7 @@
 """The flags, output and exit codes of `crap`, `dry`, `mutate` and `doctor`."""
 
 import json
+import os
 import re
 import subprocess
 import sys
@@ -199,7 +200,7 @@ def test_a_missing_extra_comes_with_a_command_for_this_installation(project, pac
     command = [sys.executable, "-c", lacking, *args]
     done = subprocess.run(command, cwd=project.write(TESTED).root, capture_output=True, text=True)
     assert done.returncode == status
-    assert sys.executable in done.stderr and f" '{package}" in done.stderr
+    assert os.path.normpath(sys.executable) in done.stderr and f" '{package}" in done.stderr
 
 
 def test_under_pipx_an_extra_is_injected(tmp_path, monkeypatch):

@@ -1,7 +1,11 @@
 """Commands as they behave on a terminal, and when they are stopped."""
 
 import json
+import os
 import signal
+import subprocess
+import sys
+from itertools import islice
 
 import psutil
 import pytest
@@ -40,6 +44,18 @@ def test_a_ci_result_opens_in_the_app(project):
         assert b"civic.py:2" in read(until=b"civic.py:2")
         process.terminate()
         assert b"Traceback" not in read()
+
+
+def test_a_long_run_says_in_a_log_that_it_is_at_work(project, tmp_path):
+    project.write({**TESTED, "test_waits.py": WAITING_TEST})
+    hurried = "from ubtui.cli import main, progress; progress._SECONDS_BETWEEN_LINES = 0.05; main()"
+    env = {**os.environ, "VIRTUAL_ENV": sys.prefix, "PID_FILE": str(tmp_path / "pid")}
+    command = [sys.executable, "-c", hurried, "mutate"]
+    with subprocess.Popen(command, cwd=project.root, env=env, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            assert any(line.startswith("running tests  ") for line in islice(process.stderr, 1000))
+        finally:
+            process.terminate()
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 from itertools import islice
@@ -25,13 +24,11 @@ PAIR_LIMIT = 100_000
 class Survey:
     """A context manager. Entering it reads the sources, and refuses a selection that names none."""
 
-    def __init__(
-        self, settings: Settings, selection: Selection, on_view: Callable[[View], None] | None = None
-    ) -> None:
+    def __init__(self, settings: Settings, selection: Selection) -> None:
         self.settings = settings
         self.selection = selection
         selected = None if selection.is_whole else self._needs_file
-        self.workspace = Workspace(settings, selected=selected, named=selection.named, on_view=on_view)
+        self.workspace = Workspace(settings, selected=selected, named=selection.named)
         self._units_in_question: set[tuple[str, str | None]] = set()
         self._left_some_out = False
 
