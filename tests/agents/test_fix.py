@@ -205,6 +205,22 @@ def test_a_function_that_is_risky_and_a_copy_is_two_findings(stage):
     assert "has CRAP" not in stage.calls()[0]["prompt"]
 
 
+def test_numbers_keep_only_those_findings_for_the_first_agent_on_the_path(stage):
+    stage.project.write({"extra.py": "def double(n):\n    return n * 2\n"})
+    (stage.home / "bin/claude").unlink()
+    said = stage.run("fix", "--limit", "2", stdin="2\nn\n").stdout
+    assert "Taking 2 of 3 findings" in said and "Have codex fix 2 findings?" in said
+    assert "  1. extra.py:2: uncovered in double: `n * 2` to `None`\nHave codex fix 1 finding?" in said
+
+
+def test_an_agent_command_can_be_a_script_of_the_project(stage):
+    stage.project.write({"my-agent": "#!/bin/sh\nexec any-agent\n"})
+    (stage.project.root / "my-agent").chmod(0o755)
+    stage.project.edit("cart.py", "total >= 50", "50 <= total")
+    done = stage.fix(HONEST, args=("--changed", "--agent-command", "./my-agent", "--yes"))
+    assert (done.returncode, stage.files()[TEST_FILE]) == (0, BETTER_TESTS.encode()), done.stderr
+
+
 def test_an_editable_install_does_not_make_the_gates_judge_the_users_code(bare):
     root = bare.project.write({"lib/cart.py": CART, TEST_FILE: TESTS, "ubtui.toml": "max_workers = 1"}).root
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", root / ".venv"], check=True)

@@ -62,6 +62,15 @@ def test_broken_tests_refuse_a_stop_and_the_user_hears_of_a_loosened_gate(stage,
     assert "edits ubtui.toml" in reply["systemMessage"]
 
 
+def test_in_pyproject_the_user_hears_only_of_ubtuis_own_table(bare):
+    settings = '[project]\nname = "shop"\n\n[tool.ubtui]\ngates = ["duplicates"]\n'
+    bare.project.write({"cart.py": CART, "pyproject.toml": settings}).commit()
+    bare.project.edit("pyproject.toml", "shop", "store")
+    assert hook(bare, "stop") == {}
+    bare.project.edit("pyproject.toml", "gates", "min_lines = 99\ngates")
+    assert "edits pyproject.toml" in hook(bare, "stop")["systemMessage"]
+
+
 @pytest.mark.parametrize(
     ("args", "stdin"),
     [(["edit"], "not json"), (["edit"], "{}"), (["sideways", "--odd"], "{}"), (["stop"], "{}")],

@@ -50,4 +50,7 @@ async def test_a_copy_is_explained_without_running_the_tests(bare):
     async with connected(bare) as client:
         (finding,) = (await finished(client, "findings", gate="duplicates"))["findings"]
         assert "def second(n):" in (await finished(client, "brief", id=finding["id"]))["brief"]
+        (bare.project.root / "b.py").unlink()
+        gone = await client.call_tool("brief", {"id": finding["id"], "wait_seconds": 20})
+        assert gone.is_error and "It may be fixed" in gone.content[0].text
     assert not (bare.home / "ran").exists()

@@ -13,6 +13,10 @@ from markdown_it import MarkdownIt
 
 from tests.cli.samples import RISKY, WITH_A_SURVIVOR, copy_named
 from tests.support import UBTUI, Project, require
+from ubtui.reports.architecture import proposal_lines
+from ubtui.workspace.config import load_settings
+from ubtui.workspace.request import Request
+from ubtui.workspace.workspace import Workspace
 
 AWKWARD = "a,b: <img src=x> `%0A|\x1b[31m\n::error::é.py"
 SCRIPT = 'TAG = "</div><script>alert(1)</script>😀"; LIMIT = 1 + 2\n'
@@ -136,3 +140,20 @@ def test_a_failing_tests_name_and_output_cannot_steer_the_terminal(project):
     assert "]0;title" in done.stderr and "[2J" in listed
     written = [(project.root.parent / flag.rpartition("/")[2]).read_text() for flag in formats]
     assert set("".join([done.stdout, done.stderr, listed, *written])).isdisjoint("\x1b\x07" + reorder)
+
+
+def test_what_was_not_measured_shows_in_every_report_for_ci(project):
+    names = ("github", "markdown", "sarif", "html")
+    project.write({"bad.py": "def f(:\n  ((\n"})
+    project.run("check", "--gate=duplicates", *(f"--report={name}:../{name}" for name in names))
+    written = {name: (project.root.parent / name).read_text() for name in names}
+    assert all("has a syntax error" in text for text in written.values())
+    assert json.loads(written["sarif"])["runs"][0]["invocations"][0]["executionSuccessful"] is False
+
+
+def test_a_brief_on_levels_infers_them_and_names_the_imports_in_their_way(project):
+    project.write({"a.py": "import b\nfrom b import more\n", "b.py": "import a\n"})
+    with Workspace(load_settings(project.root)) as workspace:
+        brief = "\n".join(proposal_lines(workspace.measure(Request(architecture=True)).architecture))
+    assert 'levels = [\n    ["b"],\n    ["a"],\n]' in brief
+    assert "1 import in the way:\n  b.py:1  b -> a\n" in brief

@@ -65,3 +65,10 @@ def test_the_result_of_check_can_be_read_back_for_triage(sharded, tmp_path):
     sharded.run("check", "--report", f"json:{tmp_path / 'check.json'}")
     (survivor,) = read_result(tmp_path / "check.json").view.files["civic.py"].mutants
     assert (survivor.mutant.original, survivor.verdict.tests) == (">=", ("test_civic.py::test_boundary",))
+
+
+@pytest.mark.parametrize(("files", "cause"), [({}, "cannot be read"), ({"civic.py": "\n"}, "has changed")])
+def test_a_report_never_shows_other_source_than_was_measured(sharded, project, files, cause):
+    shards = (str(sharded.root.parent / f"{number}.json") for number in "123")
+    done = project.write(files).run("merge", *shards, "--format", "html")
+    assert (done.returncode, done.stdout, f"civic.py, which {cause}" in done.stderr) == (4, "", True)

@@ -101,3 +101,11 @@ def test_mutation_snapshots_change_only_with_their_results(project):
     project.run("check")
     assert [path.name for path in folder.iterdir()] == ["civic.edn"]
     assert list(map(counts, snapshot(project, "mutate/civic.edn")["forms"])) == [(0, 1, 0, 1), (0, 0, 3, 3)]
+
+
+def test_a_run_on_some_mutants_of_a_function_keeps_the_outcomes_of_the_others(project):
+    project.write({**TESTED, "ubtui.toml": ""}).run("mutate")
+    (project.root / ".ubtui" / "cache.sqlite").unlink()
+    project.edit("test_civic.py", "can_vote(18)", "can_vote(19)")
+    project.run("mutate", "--shard", "2/2")
+    assert list(map(counts, snapshot(project, "mutate/civic.edn")["forms"])) == [(1, 1, 0, 2)]

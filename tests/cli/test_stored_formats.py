@@ -19,7 +19,6 @@ from ubtui.agents.fix.lessons import Lessons
 from ubtui.agents.fix.scoring import Failure
 from ubtui.workspace.config import load_settings, user_file
 from ubtui.workspace.history import History, Score
-from ubtui.workspace.policies import read_proposals
 
 SAMPLES = REPOSITORY / "tests/fixtures/version1"
 RUN = "20270102-144012-316"
@@ -80,10 +79,10 @@ def test_every_setting_keeps_its_name_and_value(project):
     assert {key: read[key] for key in written} == written
 
 
-def test_proposals_keep_their_levels(project):
-    restore(project, "ubtui-proposals.toml")
-    (proposal,) = read_proposals(project.root)
-    assert (proposal.origin, proposal.levels) == ("cart first", (("cart",), ("grades", "ranks")))
+def test_proposals_keep_their_names_and_levels(stage):
+    restore(stage.project, "ubtui-proposals.toml")
+    assert stage.project.json("arch", "--proposal", "cart first")["levels"] == [["cart"], ["grades", "ranks"]]
+    assert "Saved: cart first." in stage.run("arch", "--proposal", "other").stderr
 
 
 def test_the_history_keeps_its_totals_and_scores_and_takes_more(project):
