@@ -45,6 +45,12 @@ def test_a_project_is_mutated(project, program, build):
     assert verdicts(project, "--no-coverage") == {"add": "shop.price-test/adds", "adult?": "survived"}
 
 
+def test_tests_are_found_where_maven_keeps_them(shop):
+    (shop.root / "src/test").mkdir()
+    (shop.root / "test").rename(shop.root / "src/test/clojure")
+    assert Trying(shop, "clojure").run()[:3] == (Outcome.PASSED, (), 1)
+
+
 def test_the_runner_of_the_test_alias_is_used(shop):
     runner = """
         (ns runner (:require clojure.test shop.price-test))

@@ -310,3 +310,17 @@ def test_a_script_after_the_runner_kills_too(project):
     }
     verdicts, _ = mutate(shop(project, "node --test shop.test.js && node test/whole.js", files))
     assert killers(verdicts) == [("the test script", "switch")]
+
+
+def test_the_file_that_killed_a_neighbour_runs_first(project, tmp_path):
+    log = tmp_path / "idle runs"
+    files = {
+        "shop.js": "exports.all = () => [true, true, true];\n",
+        "idle.test.js": f'require("./shop").all(); require("fs").appendFileSync(`{log}`, ".");',
+        "slow.test.js": """
+            require("assert")(require("./shop").all().every(Boolean));
+            setTimeout(() => {}, 3000 * process.uptime());
+        """,
+    }
+    assert outline(mutate(shop(project, "node --test *.test.js", files))[0]) == [("killed", "switch")] * 3
+    assert len(log.read_text()) <= 2

@@ -51,7 +51,12 @@ class Baseline:
             return []
         stale = self._rows.keys() - {program.name for program in programs}
         self._cache.save(self._shelf, {"": self._edition}, drop=stale)
-        return [self._recorded(benches, program, job) for program in programs]
+        recordings = []
+        for program in programs:
+            recordings.append(self._recorded(benches, program, job))
+            if len(programs) > 1 and not recordings[-1].remembered:
+                job.onlooker.note_progress(len(recordings), len(programs), None)
+        return recordings
 
     def _link(self, bench: Bench, programs: Sequence[Program]) -> bool:
         folder = self._rig.exchange(bench) / "linked"

@@ -47,6 +47,7 @@ class Court:
     rig: Rig
     context: RouteContext
     guesses: Guesses = field(default_factory=Guesses)
+    program_guesses: Guesses = field(default_factory=Guesses)  # Not every probe can name the tests.
     failing: frozenset[str] = frozenset()
     flaky: dict[str, str] = field(default_factory=dict)
     confirmed: Counter[str] = field(default_factory=Counter)
@@ -105,15 +106,14 @@ class Inquest:
         return Verdict(Status.SURVIVED)
 
     def _likeliest_programs(self) -> list[Recording]:
-        """Those of the known killers, then those with the most tests at the site for the time they take."""
-        known = self._court.guesses.known_killers(self._mutant)
-
-        def rank(recording: Recording) -> tuple[bool, int, float]:
-            tests = {test.name for test in recording.trace.reach.get(self._number, ())}
-            place = next((place for place, name in enumerate(known) if name in tests), len(known))
-            return recording.blind, place, recording.seconds / (1 + len(tests))
-
-        return sorted(self._recordings, key=rank)
+        """By the kills that they have made nearby, and their tests at the site for the time they take."""
+        by_name = {recording.program.name: recording for recording in self._recordings}
+        weighed = [
+            Test(name, recording.seconds / (1 + len(recording.trace.reach.get(self._number, ()))))
+            for name, recording in by_name.items()
+        ]
+        ranked = (by_name[each.name] for each in self._court.program_guesses.rank(self._mutant, weighed))
+        return sorted(ranked, key=lambda recording: recording.blind)
 
     def _hunt(self) -> list[_Errand]:
         if self._mutant.operator == "call":

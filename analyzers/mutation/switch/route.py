@@ -96,6 +96,8 @@ class SwitchRoute(Route):
     def recall(self, mutant: Mutant, verdict: Verdict) -> None:
         if verdict.killed_by:
             self._court.guesses.note_kill(mutant, self._rig.test_of(verdict.killed_by))
+        for program in verdict.evidence:
+            self._court.program_guesses.note_kill(mutant, program)
 
     def depends_on(self, mutant: Mutant, last_killer: str | None, test_files: Collection[str]) -> bool:
         programs = [recording.program for recording in self._recordings]

@@ -38,6 +38,7 @@ CLOVERAGE_VERSION = "1.2.4"
 _CLOVERAGE = f'{{cloverage/cloverage {{:mvn/version "{CLOVERAGE_VERSION}"}}}}'
 _RUN_TESTS = Path(__file__).with_name("run_tests.clj")
 _SERVER = Path(__file__).with_name("switch") / "runtime/server.clj"
+_MAVENS_TESTS = "src/test/clojure"
 _COGNITECT = "cognitect.test-runner"
 # The summaries of clojure.test, Kaocha and Speclj.
 _COUNT = re.compile(r"^(?:Ran )?(\d+) (?:tests?(?: containing|,)|examples,)", re.MULTILINE)
@@ -221,7 +222,8 @@ class CliSuite(ClojureSuite):
         return next(((name, aliases[name]) for name in names if name in aliases), ("", {}))
 
     def _test_paths(self) -> list[str]:
-        return list(self._alias(":spec", ":test")[1].get(":extra-paths", ["test"]))
+        usual = _MAVENS_TESTS if (self.root / self.directory / _MAVENS_TESTS).is_dir() else "test"
+        return list(self._alias(":spec", ":test")[1].get(":extra-paths", [usual]))
 
 
 def _names_program(alias: edn.Map) -> bool:
