@@ -4,6 +4,10 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+# What a reader raises for bad syntax (ElementTree's ParseError is a SyntaxError), or for a field that is
+# missing or of the wrong kind.
+MALFORMED = (ValueError, SyntaxError, LookupError, TypeError, AttributeError, RecursionError, OverflowError)
+
 
 class Hits(NamedTuple):
     """Of the lines, instructions, statements or forms that a tool counts on one line, how many ran."""

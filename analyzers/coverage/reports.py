@@ -12,23 +12,12 @@ from typing import NamedTuple
 from analyzers.coverage import cloverage, cobertura, coverage_py, go_profile, jacoco, lcov
 from analyzers.coverage.blind_spots import with_blind_spots
 from analyzers.coverage.matching import Matcher, Matches
-from analyzers.coverage.model import FileCoverage, Record, merge
+from analyzers.coverage.model import MALFORMED, FileCoverage, Record, merge
 from analyzers.errors import MeasureError, Problem
 from analyzers.folders import folders_above
 from analyzers.wording import some_of
 
 SIZE_LIMIT = 512 * 1024 * 1024
-# ElementTree's ParseError is a SyntaxError. The others come of fields that are missing or of the wrong kind.
-_MALFORMED = (
-    ValueError,
-    SyntaxError,
-    LookupError,
-    TypeError,
-    AttributeError,
-    RecursionError,
-    OverflowError,
-    sqlite3.Error,
-)
 
 
 class Format(NamedTuple):
@@ -71,16 +60,15 @@ class Report(NamedTuple):
             if self.path.stat().st_size > SIZE_LIMIT:
                 raise ValueError(f"it is larger than {SIZE_LIMIT >> 20} MB")
             matches = matcher.match(self.format.read(self.path), self.folder)
-            return {
-                source: with_blind_spots(
-                    merge(record.measure(root / source) for record in records), root / source
-                )
-                for source, records in matches.records.items()
-            }, matches
-        except (OSError, *_MALFORMED) as error:
+            return {name: _measured(root / name, held) for name, held in matches.records.items()}, matches
+        except (OSError, sqlite3.Error, *MALFORMED) as error:
             cause = f"it lacks {error}" if isinstance(error, KeyError) else error
             name = self.path.relative_to(root) if self.path.is_relative_to(root) else self.path
             raise MeasureError(f"Cannot read {name} as a {self.format.name} report: {cause}.") from error
+
+
+def _measured(source: Path, records: list[Record]) -> FileCoverage:
+    return with_blind_spots(merge(record.measure(source) for record in records), source)
 
 
 class _Reading(NamedTuple):

@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
+from analyzers.coverage.model import MALFORMED
+
 _DIGITS = {
     digit: value
     for value, digit in enumerate("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/")
@@ -36,7 +38,7 @@ def origins(script: Path, text: str) -> list[Origin] | None:
             return list(_decode(json.loads(base64.b64decode(links[-1].partition(",")[2])), script))
         home = script.parent / unquote(links[-1])
         return list(_decode(json.loads(home.read_bytes()), home))
-    except (OSError, ValueError, LookupError):
+    except (OSError, *MALFORMED):
         return None
 
 

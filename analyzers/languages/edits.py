@@ -20,6 +20,10 @@ DOCSTRINGS = "docstrings"
 METADATA = "metadata"
 _CHAIN_LIMIT = 32  # Keeps a sum of thousands of terms linear.
 _CALLEE_LIMIT = 200  # Likewise for a chain of calls.
+# Up to about 128 bits, and then its type suffix. Python refuses to write very long numbers in decimal.
+_WHOLE_NUMBER = (
+    r"(0[xX][\da-fA-F]{1,32}|0[bB][01]{1,128}|0[oO][0-7]{1,43}|0|[1-9]\d{0,40})([lLnN]|[iu](?:\d+|size))?"
+)
 
 # A method of anything named like a logger: `log.info`, `self._logger.debug`, `getLogger(name).warn`.
 LOGGER_CALL = (
@@ -102,8 +106,7 @@ def next_number(node: Node) -> Iterator[Edit]:
     if spelled in CONSTANT:
         return
     digits = spelled.replace("_", "")
-    whole = r"(0[xX][\da-fA-F]{1,32}|0[bB][01]+|0[oO][0-7]+|0|[1-9]\d{0,40})([lLnN]|[iu](?:\d+|size))?"
-    if match := re.fullmatch(whole, digits):
+    if match := re.fullmatch(_WHOLE_NUMBER, digits):
         yield replace("number", node, f"{int(match[1], 0) + 1}{match[2] or ''}")
     elif match := re.fullmatch(r"((?!0\d)[\d.]+(?:[eE][-+]?\d+)?)([fFdDM]|f32|f64)?", digits):
         value = float(match[1])

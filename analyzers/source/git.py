@@ -20,6 +20,8 @@ Lines = frozenset[int] | None  # None: the whole file.
 
 
 class GitError(MeasureError):
+    """A command exits with its `status`."""
+
     def __init__(self, message: str, status: int = _FATAL, *, fix: str | None = None) -> None:
         super().__init__(message, fix=fix)
         self.status = status
@@ -184,6 +186,8 @@ def _add_submodule(root: Path, folder: str, found: Changes) -> None:
     )
     found.lines.update({f"{folder}/{path}": lines for path, lines in inner.lines.items()})
     found.deleted.update(f"{folder}/{path}" for path in inner.deleted)
+    for path, former in inner.former_names.items():
+        found.former_names[f"{folder}/{path}"] = f"{folder}/{former}"
 
 
 def _paths(root: Path, *args: str) -> list[str]:
@@ -204,7 +208,8 @@ def _git(root: Path, *args: str) -> bytes:
         raise GitError("Git is not installed, so ubtui cannot tell what changed.", _NOT_FOUND) from error
 
     # A hook's variables name the repository as seen from its top, which need not be the root.
-    unset = ("-u", "GIT_DIR", "-u", "GIT_WORK_TREE", "-u", "GIT_INDEX_FILE")
+    # The last one would overrule `--unified`.
+    unset = ("-u", "GIT_DIR", "-u", "GIT_WORK_TREE", "-u", "GIT_INDEX_FILE", "-u", "GIT_DIFF_OPTS")
     status, output, complaint = git.Git(root).execute(
         ["env", *unset, git.Git.GIT_PYTHON_GIT_EXECUTABLE, *args],
         env={"GIT_OPTIONAL_LOCKS": "0"},

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from tests.architecture.graphs import imports, mapped
@@ -41,6 +43,9 @@ def test_python_imports_of_every_form(project):
         ({"app/a.py": "import b", **empty("app/__init__.py app/b.py")}, []),
         ({"a.py": "from . import b", **empty("__init__.py b.py")}, ["a.py:1 my project.b"]),
         ({"a.py": "from ... import b", "b.py": ""}, []),
+        ({"x/y/a.py": "from ..b import c", "x/b.py": ""}, ["x/y/a.py:1 x.b"]),
+        ({"src/a.py": "import json", "src/json.py": ""}, ["src/a.py:1 json"]),
+        ({"a.py": "import shop", "libs/shop/__init__.py": ""}, ["a.py:1 libs.shop"]),
         ({"a.py": b"\xef\xbb\xbf# \xc3\xa9\r\nimport b\r\n", "b.py": ""}, ["a.py:2 b"]),
         (
             {"y/app/a.py": "import app.b", **empty("x/setup.cfg y/setup.cfg x/app/b.py y/app/b.py")},
@@ -186,3 +191,132 @@ def test_languages_do_not_share_a_module(project):
     assert list(mapped(project, empty("cart.py cart.ts")).architecture.graph.modules) == [
         *("cart", "cart-typescript")
     ]
+
+
+def package(**manifest):
+    return {"ui/package.json": json.dumps({"name": "ui", **manifest})}
+
+
+def options(**compiler_options):
+    return json.dumps({"compilerOptions": compiler_options})
+
+
+@pytest.mark.parametrize(
+    ("specifier", "settings", "target"),
+    [
+        ("./b?raw", {}, "web.b"),
+        (".", {}, "web"),
+        ("b", {}, None),
+        ("b", {"tsconfig.json": "[]", "web/tsconfig.json": " "}, None),
+        ("a", {"tsconfig.json": options(paths={"a": ["none", "web/b"], "*": ["lib/*"]})}, "web.b"),
+        ("x/c", {"tsconfig.json": options(baseUrl="lib", paths={"*": ["no"], "x/*": ["*"]})}, "lib.c"),
+        ("c!", {"tsconfig.json": options(paths={"c": ["web/b"], "c*?": ["no"], "*!": ["lib/*"]})}, "lib.c"),
+        (
+            "c",
+            {"web/tsconfig.json": '{"extends": "ui/base"}', "ui/base.json": options(baseUrl="../lib")},
+            None,
+        ),
+        (
+            "c",
+            {"web/tsconfig.json": '{"extends": "ui/base"}', "ui/base.json": options(baseUrl="../lib")}
+            | package(),
+            "lib.c",
+        ),
+        ("b", {"web/tsconfig.json": '{"extends": ".", "compilerOptions": {"baseUrl": "."}}'}, "web.b"),
+        ("ui", package(), "ui"),
+        ("ui/x", package(main="src/y.js"), "ui.x"),
+        ("ui", package(exports={"./x": "./src/x.js", "import": "./src/y.js"}), "ui.y"),
+        ("ui", package(exports={".": {"types": "./dist/types/y.d.ts"}}), "ui.y"),
+        ("#c", {"package.json": '{"imports": {"#*": "./lib/*.js"}}'}, "lib.c"),
+        ("#c", {}, None),
+    ],
+)
+def test_where_a_typescript_specifier_leads(project, specifier, settings, target):
+    others = empty("web/b.ts web/index.ts lib/c.ts ui/src/index.ts ui/src/x.ts ui/src/y.ts")
+    found = imports(project, {"web/a.ts": f'import "{specifier}"', **others, **settings})
+    assert found == [f"web/a.ts:1 {target}"] * bool(target)
+
+
+@pytest.mark.parametrize(
+    ("files", "modules"),
+    [
+        (empty("src.ts src/index.ts src/a/index.ts"), "a index src"),
+        (
+            {"main.go": "package main", "a/b/c.go": "package c", "_old/d.go": "package d", "e/e.go": ""},
+            "a.b main",
+        ),
+        ({"x/go.mod": "module x.org/shop", "x/db/a.go": "package db"}, "shop.db"),
+        (
+            {"go.mod": "module shop", "a.go": "package a", "x/go.mod": "module y", "x/b.go": "package b"},
+            "shop x",
+        ),
+        (
+            empty("src/lib.rs src/main.rs src/bin/a/main.rs src/b/main.rs"),
+            "crate crate.b.main crate.bin.a crate.main",
+        ),
+        ({"package-info.java": "package a;", "B.java": "class B {}"}, "B"),
+        (empty("x/src/a/__init__.py x/src/a/src/b.py"), "a a.src.b"),
+    ],
+)
+def test_module_ids(project, files, modules):
+    assert list(mapped(project, files).architecture.graph.modules) == modules.split()
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ({"a.py": "import b; from b import T", "b.py": ""}, ["a.py:1 b"]),
+        ({"a.py": "if TYPE_CHECKING: import b\nif c:\n import b", "b.py": ""}, ["a.py:1 b?", "a.py:3 b"]),
+        ({"a.ts": 'import "./b"; import type T from "./b"', "b.ts": ""}, ["a.ts:1 b"]),
+        (
+            {"a.ts": 'import {} from "./b"\nexport { type T } from "./b"', "b.ts": ""},
+            ["a.ts:1 b", "a.ts:2 b?"],
+        ),
+        ({"a.ts": 'import type from "./b"\nx.require("./b")', "b.ts": ""}, ["a.ts:1 b"]),
+        ({"a.js": 'require("./b")\nrequire("./b")', "b.js": ""}, ["a.js:1 b", "a.js:2 b"]),
+        ({"a.go": 'package a\nimport "b"', "b/b.go": "package b"}, []),
+        (
+            {"go.mod": "module m", "a.go": '// Licence.\npackage a\nimport "m/b"', "b/b.go": "package b"}
+            | {"b/gen.go": "//go:build ignore\npackage main"},
+            ["a.go:3 m.b"],
+        ),
+        (
+            {
+                "A.java": "class A { B b;\nB c; x.C d;\nx.C e; }",
+                "B.java": "class B {}",
+                "C.java": "package x; class C {}",
+            },
+            ["A.java:1 B", "A.java:2 x.C"],
+        ),
+        ({"A.java": 'class A { String s = "x.C"; }', "C.java": "package x; class C {}"}, []),
+        ({"a.clj": "(require b)\n(import b.C)\n(use 'b)", "b.clj": ""}, ["a.clj:2 b", "a.clj:3 b"]),
+        (
+            {"a.clj": '(ns a (:require [b]\n ["c"] []\n [b :as-alias x :refer [y]]))', "b.clj": ""},
+            ["a.clj:1 b", "a.clj:3 b"],
+        ),
+    ],
+)
+def test_what_makes_an_edge(project, files, expected):
+    assert imports(project, files) == expected
+
+
+@pytest.mark.parametrize(
+    ("path", "source", "targets"),
+    [
+        ("a.rs", "fn f() { crate::b::g();\ncrate::b::g() }", "1 app.b"),
+        ("a.rs", "use crate::b as x;\nfn f() { x::g();\nx::c::g() }", "1 app.b, 3 app.b.c"),
+        ("a.rs", "extern crate base as x;\nfn f() { x::ids::g() }", "1 base, 2 base.ids"),
+        ("a.rs", "extern crate base;\nuse ::base::ids;\nuse other::b;", "1 base, 2 base.ids"),
+        ("a.rs", "mod x { mod y { use super::super::super::b; } use super::b; }", "1 app.b"),
+        ("b/mod.rs", "use self::c::T;\nuse c::U;\nuse super::a;", "1 app.b.c, 2 app.b.c, 3 app.a"),
+        ("b/mod.rs", "mod c { use self::T; }", "1 app.b.c"),
+        ("bin/t/main.rs", "use crate::b::T;\nuse app::b;", "1 app.bin.t.b, 2 app.b"),
+        ("main.rs", "use crate::T;\nuse app::U;", "2 app"),
+    ],
+)
+def test_where_a_rust_path_leads(project, path, source, targets):
+    files = {f"{name}/Cargo.toml": f'package.name = "{name}"' for name in ("app", "base")}
+    files |= empty("base/src/lib.rs base/src/ids.rs")
+    files |= {f"app/src/{name}.rs": "" for name in "lib a b/mod b/c bin/t/b".split()}
+    found = imports(project, files | {f"app/src/{path}": source})
+    assert ", ".join(line.partition(":")[2] for line in found) == targets

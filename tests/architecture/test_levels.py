@@ -1,10 +1,5 @@
-import graphlib
-import random
-
 import pytest
 
-from analyzers.architecture import ordering
-from analyzers.architecture.ranks import moved
 from analyzers.errors import UsageError
 from tests.architecture.graphs import LEVELS, SHOP, mapped, violations
 from ubtui.workspace.config import load_settings
@@ -12,27 +7,6 @@ from ubtui.workspace.policies import PROPOSALS_FILE, read_policy, read_proposals
 from ubtui.workspace.workspace import Workspace
 
 MAILER = ("shop.domain.mailer", "shop.web.routes")
-
-
-def has_cycle(pairs):
-    sorter = graphlib.TopologicalSorter()
-    for pair in pairs:
-        sorter.add(*pair)
-    try:
-        sorter.prepare()
-    except graphlib.CycleError:
-        return True
-    return False
-
-
-def test_cuts_leave_no_cycle_and_none_can_be_spared():
-    chance = random.Random(1)
-    for _ in range(100):
-        weights = {tuple(chance.sample("abcdefgh", 2)): chance.randint(1, 9) for _ in range(16)}
-        cuts = ordering.cuts(weights)
-        kept = weights.keys() - cuts
-        assert not has_cycle(kept)
-        assert all(has_cycle({*kept, cut}) for cut in cuts)
 
 
 def test_with_no_levels_the_lightest_link_is_cut_and_the_rest_make_layers(project):
@@ -87,13 +61,6 @@ def test_a_uml_viewer_policy_gives_levels_and_proposals(project):
     assert violations(project, {"shop.policy.edn": policy % ":omit-edges [[domain.mailer web]]"}) == []
     assert violations(project, {"shop.policy.edn": policy % ":omit [domain.mailer]"}) == []
     assert read_proposals(project.root)[0][:2] == ("Mail apart", (("domain",), ("web", "domain.mailer")))
-
-
-def test_a_move_goes_through_a_level_of_its_own():
-    levels, seen = (("a", "b"), ("c",)), []
-    for rank in (0, 1, 1, 2):
-        seen.append(levels := moved(levels, "b", rank, outwards=True))
-    assert [" ".join(map("".join, levels)) for levels in seen] == ["a b c", "a cb", "a c b", "a c b"]
 
 
 def test_saving_a_proposal_keeps_the_others_and_never_overwrites_a_newer_file(project):

@@ -167,6 +167,41 @@ def test_every_report_of_coverage_py_gives_the_same_figures(project, report, fla
     assert found["short"] is None  # Lines cannot tell its definition from its body.
 
 
+def go_block(block, ran=1):
+    return {"coverage.out": f"mode: set\n\nmode: set\na.go:{block} {ran}\n"}
+
+
+@pytest.mark.parametrize(
+    ("source", "report", "lines"),
+    [
+        ("", {"lcov.info": "# A comment.\nSF:a.go\nBRDA:2,0,0,1\nBRDA:2,0,1,0\nend_of_record"}, {2: (2, 3)}),
+        ("", {"lcov.info": "SF:a.go\nDA:1,0\nDA:2,1\nDA:2,0\nend_of_record"}, {1: (0, 1), 2: (1, 1)}),
+        ("a{\nb\n}c\n", go_block("1.2,3.2 1"), {2: (1, 1)}),
+        ("{a\nb}\nc\n", go_block("1.2,2.2 1", ran=0), {1: (0, 0.5), 2: (0, 0.5)}),
+        ("a\n`b\nc`\n// d", go_block("1.1,9.1 4"), {1: (2, 2), 2: (2, 2)}),
+        ("a\nb", go_block("0.1,2.2 2"), {1: (1, 1), 2: (1, 1)}),
+        ("a", go_block("1.1,1.2 0"), {}),
+        ("a;b", {"coverage.out": "mode: set\na.go:1.1,1.2 1 7\na.go:1.3,1.4 2 0"}, {1: (1, 3)}),
+    ],
+)
+def test_what_a_report_says_of_each_line(project, source, report, lines):
+    project.write({"a.go": source, **report})
+    assert read_existing(project.root, ["a.go"])[0]["a.go"].lines == lines
+
+
+@pytest.mark.parametrize(
+    ("functions", "uncalled"),
+    [
+        ("FN:1,f,g\nFNDA:1,f,g", set()),
+        ("FN:1,7\nFNDA:1,7", set()),
+        ("FN:1,2,f\nFNDA:1,f\nFN:1,g\nFN:3,h\nFNF:1,h", {3}),
+    ],
+)
+def test_lcov_names_the_lines_on_which_no_function_was_called(project, functions, uncalled):
+    project.write({"a.js": "", "lcov.info": f"SF:a.js\n{functions}\nend_of_record"})
+    assert read_existing(project.root, ["a.js"])[0]["a.js"].uncalled == uncalled
+
+
 def test_a_rust_function_that_was_not_compiled_has_no_score(project):
     source = "#[cfg(windows)]\nfn absent() {\n    work();\n}\nfn present() {\n    work();\n}\n"
     project.write({"src/lib.rs": source, "lcov.info": "SF:src/lib.rs\nDA:5,1\nDA:6,1\nend_of_record\n"})
@@ -179,6 +214,10 @@ def test_a_rust_function_that_was_not_compiled_has_no_score(project):
         ("lcov.info", "SF:a.py\nDA:1,1\n", "ends in the middle"),
         ("lcov.info", "<html>", "belongs to no file"),
         ("coverage.out", "mode: set\na.go:1.1,2", "is not a block"),
+        ("coverage.out", "", "a mode line"),
+        ("coverage.out", "a.go:1.1,2.1 1 1", "a mode line"),
+        ("coverage.xml", "<other><packages/></other>", "<packages>"),
+        ("jacoco.xml", "<other/>", "opens with <other>"),
         ("coverage.xml", "<coverage><project/></coverage>", "<packages>"),
         ("jacoco.xml", "<report><package><sourcefile/></package></report>", "lacks 'name'"),
         ("coverage.json", "{}", "lacks 'files'"),
@@ -197,6 +236,12 @@ def test_a_report_past_the_size_limit_is_refused_unread(project):
     with (project.write({"a.py": ""}).root / "lcov.info").open("wb") as report:
         report.truncate(reports.SIZE_LIMIT + 1)
     assert "larger than 512 MB" in read_existing(project.root, ["a.py"])[1][0].message
+
+
+def test_a_report_of_just_the_size_limit_is_read(project, monkeypatch):
+    report = "SF:a.py\nend_of_record"
+    monkeypatch.setattr(reports, "SIZE_LIMIT", len(report))
+    assert "a.py" in read_existing(project.write({"a.py": "", "lcov.info": report}).root, ["a.py"])[0]
 
 
 def damaged(content, chance):

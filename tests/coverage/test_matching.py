@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from analyzers.coverage.reports import read_existing
+from analyzers.coverage.reports import find_reports, read_existing
 
 
 def lcov(*names):
@@ -52,7 +52,7 @@ def test_a_source_is_found_however_the_report_spells_it(project, name):
 )
 def test_a_file_that_only_ends_the_same_is_not_taken_for_a_source(project, other):
     found, problems = read(project, ["src/lib.rs", "src/a.rs"], {"lcov.info": lcov(other, "/app/src/a.rs")})
-    assert found == {"src/a.rs": [2]}
+    assert (found, [problem.blocking for problem in problems]) == ({"src/a.rs": [2]}, [False, False])
     assert f"1 of its files matched a source and 1 did not: {other}" in problems[0].message
     assert "1 of 2 source files. Not measured: src/lib.rs" in problems[1].message
 
@@ -78,7 +78,7 @@ def test_a_tie_is_reported_and_matches_nothing(project, sources, names, tie):
     found, problems = read(project, sources, {"lcov.info": lcov(*names)})
     assert found == {}
     assert tie in problems[0].message
-    assert problems[1].blocking
+    assert [problem.blocking for problem in problems] == [False, True]
 
 
 def test_a_cobertura_name_is_tried_under_each_root(project):
@@ -111,10 +111,67 @@ def test_the_newest_report_counts_and_one_older_than_the_source_is_stale(project
     assert (list(coverage.lines), coverage.stale) == ([2], False)
     found, problems = read_existing(project.write({"a.js": "edited"}).root, ["a.js"])
     assert found["a.js"].stale
-    assert "stale" in problems[-1].message
+    assert "stale" in problems[-1].message and not problems[-1].blocking
+    assert list(found["a.js"].lines) == [2]
 
 
 def test_no_report_is_a_problem_and_not_zero(project):
     found, (problem,) = read(project, ["a.js"], {})
     assert found == {}
     assert problem.blocking
+
+
+@pytest.mark.parametrize(
+    ("sources", "report", "names", "expected"),
+    [
+        (["a/x.js", "x.js"], "a/lcov.info", ["x.js", "../x.js"], {"a/x.js": [1], "x.js": [2]}),
+        (["a/b.js", "c/x.js"], "a/lcov.info", ["c/x.js"], {"c/x.js": [1]}),
+        (["a/src/x.js", "b/src/x.js"], "a/lcov.info", ["x.js"], {"a/src/x.js": [1]}),
+        (["src/x.js"], "lcov.info", ["app/src/x.js"], {"src/x.js": [1]}),
+        (["src/x.js"], "lcov.info", ["/a/src/x.js", "/b/c/src/x.js"], {"src/x.js": [1]}),
+        (["src/x.js"], "lcov.info", ["/a/src/x.js", "src/x.js"], {"src/x.js": [2]}),
+        (["src/x.js"], "lcov.info", ["{root}/old/src/x.js"], {}),
+        (["src/x.js"], "lcov.info", ["/app/node_modules/src/x.js"], {}),
+        (["src/x.go"], "lcov.info", ["example.com/m/src/x.go"], {"src/x.go": [1]}),
+    ],
+)
+def test_the_likeliest_reading_of_a_name_wins(project, sources, report, names, expected):
+    text = lcov(*(name.format(root=project.root) for name in names))
+    assert read(project, sources, {report: text})[0] == expected
+
+
+def test_only_go_files_are_named_by_their_module(project):
+    reports = {"api/go.mod": "module x.org/m", "lcov.info": lcov("x.org/m/db/a.go", "/ci/b.js", "ci/c.js")}
+    found, _ = read(project, ["api/db/a.go", "b.js", "c.js"], reports)
+    assert found == {"api/db/a.go": [1], "b.js": [2], "c.js": [3]}
+
+
+@pytest.mark.parametrize(
+    ("root", "name"), [("gone/node_modules", "a.py"), ("b", "/ci/a.py"), ("b", "C:/ci/a.py")]
+)
+def test_a_cobertura_root_that_does_not_apply_is_passed_over(project, root, name):
+    part = f'<class filename="{name}"><lines><line number="1" hits="1"/></lines></class>'
+    report = f"<coverage><sources><source>{root}</source></sources><packages>{part}</packages></coverage>"
+    assert read(project, ["a.py", "b/ci/a.py"], {"coverage.xml": report})[0] == {"a.py": [1]}
+
+
+def test_the_reports_of_several_modules_add_up(project):
+    reports = {"a/lcov.info": lcov("x.js"), "b/lcov.info": lcov("y.js", "../a/x.js")}
+    assert read(project, ["a/x.js", "b/y.js"], reports)[0] == {"a/x.js": [1, 2], "b/y.js": [1]}
+
+
+def test_a_folder_that_only_looks_like_one_of_crapper_names_no_module(project):
+    reports = {
+        "coverage/x/web/lcov.info": lcov("a.js"),
+        "target/coverage/x/gone/lcov.info": lcov("x", "a.js"),
+    }
+    project.write({"a.js": "", "web/a.js": "", **reports})
+    assert [it.folder for it in find_reports(project.root, ["a.js"])] == ["", ""]
+
+
+def test_a_report_from_the_very_moment_of_a_save_or_a_run_is_current(project):
+    project.write({"a.js": "", "lcov.info": lcov("a.js")})
+    for name in ("a.js", "lcov.info"):
+        os.utime(project.root / name, ns=(5, 5))
+    assert not read_existing(project.root, ["a.js"], written_since=5)[0]["a.js"].stale
+    assert read_existing(project.root, ["a.js"], written_since=6)[0] == {}

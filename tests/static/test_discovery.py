@@ -1,8 +1,9 @@
+import os
 import random
 
 import pytest
 
-from analyzers.source.discovery import Discovery
+from analyzers.source.discovery import Discovery, affected_by
 from tests.support import require
 
 
@@ -56,6 +57,98 @@ def test_settings_bring_back_what_is_left_out_by_default(project):
         "shop/spec/b.py",
         "shop/vendor/a.py",
     ]
+
+
+@pytest.mark.parametrize(
+    ("paths", "settings", "expected"),
+    [
+        ("pyvenv.cfg a.py", {}, "a.py"),
+        ("docs/a.py docs/build/b.py", {"exclude": ["!docs/"]}, "docs/a.py docs/build/b.py"),
+        ("a/package.json a/__init__.py a/docs/b.py a/setup.py", {}, "a/__init__.py a/docs/b.py a/setup.py"),
+        ("a/spec/b.py a/spec/test/c.py spec/d.py", {"exclude": ["!/a/spec/"]}, "a/spec/b.py"),
+        ("test/spec/a.py", {"exclude": ["!test/", "!spec/"]}, "test/spec/a.py"),
+        ("setup.py test_a.py b.py", {"exclude": ["!setup.py", "!test_a.py", "b.py"]}, "setup.py test_a.py"),
+        ("a/b.py a/c.py d.py", {"include": ["a/", "!c.py"]}, "a/b.py"),
+        ("a/b.py a/.c.py a/.d/e.py", {"include": ["a"]}, "a/b.py"),
+    ],
+)
+def test_settings_and_defaults_together(project, paths, settings, expected):
+    assert found(project, paths, **settings) == expected.split()
+
+
+def test_only_a_file_that_the_settings_name_is_read_even_if_generated(project):
+    discovery = Discovery(project.root, include=["/a.py", "src/"], exclude=["!b.py", "c.py"])
+    assert list(filter(discovery.insists_on, ["a.py", "b.py", "c.py", "src/d.py"])) == ["a.py", "b.py"]
+    assert not Discovery(project.root).insists_on("a.py")
+
+
+@pytest.mark.parametrize(
+    ("under", "expected"), [("a", "a/b/c.py a/d.py"), ("a/b", "a/b/c.py"), ("a/d.py", "a/d.py"), ("a/x", "")]
+)
+def test_a_search_can_be_kept_to_one_path(project, under, expected):
+    project.write(dict.fromkeys(["a/b/c.py", "a/d.py", "b/e.py"], ""))
+    assert sorted(Discovery(project.root).find(under)) == expected.split()
+
+
+def test_a_folder_that_cannot_be_read_is_noted_until_it_is_searched_again(project, monkeypatch):
+    def scandir(path, real=os.scandir):
+        if path.endswith("/locked/"):
+            raise PermissionError(13, "Permission denied")
+        return real(path)
+
+    discovery = Discovery(project.write({"locked/a.py": "", "b.py": ""}).root)
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "scandir", scandir)
+        assert (list(discovery.find()), list(discovery.find("b.py"))) == (["b.py"], ["b.py"])
+    assert discovery.unreadable == {"locked": "Permission denied"}
+    assert (list(discovery.find("locked")), discovery.unreadable) == (["locked/a.py"], {})
+
+
+def test_a_root_that_is_gone_has_no_sources(tmp_path):
+    assert list(Discovery(tmp_path / "gone").find()) == []
+
+
+@pytest.mark.parametrize(
+    ("hint", "place"),
+    [
+        ("./a//b.py", "a/b.py"),
+        ("", ""),
+        ("a/b/.gitignore", "a/b"),
+        ("a/b/package.json", "a/b"),
+        ("a/dist/b/c.ts", "a/dist"),
+        ("a/docs/__init__.py", "a/docs"),
+        ("a/.git/info/exclude", ""),
+    ],
+)
+def test_a_change_is_looked_into_as_far_as_it_can_reach(hint, place):
+    assert affected_by(hint) == place
+
+
+@pytest.mark.parametrize(
+    ("pattern", "expected"),
+    [
+        ("[a-b].py", "-.py c.py d/e/f.py"),
+        ("[^a-b].py", "a.py b.py"),
+        ("[a-a].py", "-.py b.py c.py d/e/f.py"),
+        ("[c].py", "-.py a.py b.py d/e/f.py"),
+        ("[[:unknown:]].py", "-.py a.py b.py c.py d/e/f.py"),
+        ("d/*\n!d/e/", "-.py a.py b.py c.py d/e/f.py"),
+        ("d/**\n!d/e/", "-.py a.py b.py c.py"),
+        ("/d**\n!d/\n!d/e/", "-.py a.py b.py c.py d/e/f.py"),
+        ("d/**.py", "-.py a.py b.py c.py d/e/f.py"),
+        ("/*.py", "d/e/f.py"),
+        ("a.py*", "-.py b.py c.py d/e/f.py"),
+    ],
+)
+def test_what_a_pattern_leaves(project, pattern, expected):
+    project.write({".gitignore": pattern})
+    assert found(project, "-.py a.py b.py c.py d/e/f.py") == expected.split()
+
+
+def test_each_ignore_file_above_the_root_speaks_of_its_own_folder(project):
+    project.write({".git/HEAD": "", ".gitignore": "/a/b/x.py", "a/.gitignore": "/b/y.py"})
+    project.write(dict.fromkeys(["a/b/x.py", "a/b/y.py", "a/b/z.py"], ""))
+    assert list(Discovery(project.root / "a/b").find()) == ["z.py"]
 
 
 def test_ignore_files_above_the_root_apply_unless_they_ignore_it(project):

@@ -1,8 +1,18 @@
 import os
+import sys
 
 import pytest
 
-from analyzers.source.git import GitError, changed_lines, changes, describe, file_at
+from analyzers.source.git import (
+    GitError,
+    changed_lines,
+    changes,
+    describe,
+    file_at,
+    list_files,
+    path_in_repository,
+    touches,
+)
 from tests.support import Project
 
 TEN_LINES = "".join(f"line_{number} = {number}\n" for number in range(1, 11))
@@ -37,12 +47,16 @@ def test_renames_binary_files_deletions_and_unusual_names(repository):
     edits = {name: {number} for number, name in enumerate(names, 1)}
     assert found.lines == {"0.bin": None, "edited.py": {9}, **edits}
     assert found.deleted == {"gone1.py", "gone2.py"}
+    assert found.former_names == {"moved.py": "a.py", "edited.py": "b.py"}
 
 
 def test_a_move_that_is_not_staged_changes_no_lines(repository):
     (repository.root / "a.py").rename(repository.root / "moved.py")
+    repository.write({"copy.py": TEN_LINES.replace("line", "other"), "like.py": TEN_LINES.upper()})
+    repository.write({"twin.py": TEN_LINES})
     found = changes(repository.root)
-    assert (found.lines, found.deleted) == ({}, set())
+    assert (found.lines, found.deleted) == (dict.fromkeys(["copy.py", "like.py", "twin.py"]), set())
+    assert found.former_names == {"moved.py": "a.py"}
 
 
 def test_reading_never_touches_the_index(repository):
@@ -96,6 +110,7 @@ def test_a_root_below_the_top_of_a_worktree_as_seen_from_a_hook(repository, tmp_
     tree.edit("a.py", "line_1 = 1", "line_1 = 0")
     monkeypatch.setenv("GIT_DIR", tree.git("rev-parse", "--absolute-git-dir").strip())
     assert changed_lines(tree.root / "pkg") == {"c.py": {4}}
+    assert (path_in_repository(tree.root), path_in_repository(tree.root / "pkg")) == ("", "pkg/")
     assert file_at(tree.root / "pkg", "HEAD", "c.py") == TEN_LINES.encode()
     assert file_at(tree.root / "pkg", "HEAD", "a.py") is None
 
@@ -110,6 +125,12 @@ def test_changes_inside_a_submodule_count(repository, tmp_path):
     assert changed_lines(inner.root) == {"lib.py": {5}}
     inner.commit()
     assert changed_lines(repository.root) == {"sub/lib.py": {5}}
+    inner.git("mv", "lib.py", "moved.py")
+    assert changes(repository.root).former_names == {"sub/moved.py": "sub/lib.py"}
+    (inner.root / "moved.py").unlink()
+    assert changes(repository.root).deleted == {"sub/lib.py"}
+    repository.git("submodule", "deinit", "-q", "-f", "sub")
+    assert changed_lines(repository.root) == {}
 
 
 def test_a_folder_that_git_ignores_does_not_pass_for_unchanged(repository):
@@ -119,6 +140,53 @@ def test_a_folder_that_git_ignores_does_not_pass_for_unchanged(repository):
 
 
 def test_without_a_repository(project):
-    assert describe(project.root) is None
+    assert (describe(project.root), path_in_repository(project.root)) == (None, "")
     with pytest.raises(GitError, match="not in a git repository"):
         changed_lines(project.root)
+
+
+def test_without_git(project, monkeypatch):
+    monkeypatch.setitem(sys.modules, "git", None)
+    with pytest.raises(GitError, match="Git is not installed") as raised:
+        changed_lines(project.root)
+    assert raised.value.status == 127
+
+
+def test_any_other_complaint_of_git_is_passed_on(repository):
+    repository.write({".git/config": "[broken"})
+    with pytest.raises(GitError, match="git rev-parse failed: fatal: bad config"):
+        changed_lines(repository.root)
+
+
+def test_a_base_with_another_history_is_named(repository):
+    repository.git("switch", "-q", "--orphan", "apart")
+    repository.write({"c.py": ""}).commit()
+    with pytest.raises(GitError, match="no commit in common"):
+        changed_lines(repository.root, "main")
+
+
+def test_hunks_of_any_size_are_told_apart_whatever_the_user_prefers(repository, monkeypatch):
+    monkeypatch.setenv("GIT_DIFF_OPTS", "--unified=3")
+    repository.edit("a.py", "line_1 = 1\n", "")
+    repository.edit("a.py", "line_5 = 5\n", "x\ny\nz\n")
+    repository.edit("a.py", "line_10 = 10\n", "line_10 = 10\nlast\n")
+    repository.edit("b.py", "other_8 = 8", "x")
+    assert changed_lines(repository.root) == {"a.py": {1, 4, 5, 6, 12}, "b.py": {8}}
+
+
+def test_a_detached_head_is_described_by_its_commit(repository):
+    repository.git("switch", "-q", "--detach")
+    assert describe(repository.root) == repository.git("rev-parse", "HEAD")[:7]
+
+
+def test_files_are_listed_by_the_ignore_files_in_a_repository_or_outside_one(project):
+    project.write({".gitignore": "*.log", "a.py": "", "run.log": ""})
+    assert list_files(project.root, "--others", "--exclude-standard") == [".gitignore", "a.py"]
+    project.commit()
+    assert list_files(project.root) == [".gitignore", "a.py"]
+
+
+def test_a_change_touches_the_spans_that_hold_one_of_its_lines():
+    changed = {"a.py": frozenset({5}), "new.py": None}
+    spans = [("a.py", 1, 4), ("a.py", 1, 5), ("a.py", 5, 9), ("a.py", 6, 9), ("new.py", 1, 1), ("b.py", 1, 9)]
+    assert [touches(changed, *span) for span in spans] == [False, True, True, False, True, False]

@@ -176,6 +176,7 @@ def test_equal_statements_have_ids_of_their_own_that_do_not_shift():
     twice = "def f(a):\n    if a:\n        return 0\n    if b:\n        return 0\n"
     thrice = twice.replace("    if a", "    if c:\n        return 0\n    if a")
     assert len(ids(twice)) == 4
+    assert len(ids("f()\nf()")) == 2
     assert list(ids(thrice))[2:] == list(ids(twice))
 
 
@@ -196,6 +197,32 @@ def test_comments_suppress_a_line_or_a_function():
             e = 1
     """
     assert [m.line for m in facts("a.py", source).mutants("standard") if not m.suppressed] == [6]
+
+
+@pytest.mark.parametrize(
+    ("path", "source", "suppressed"),
+    [
+        ("a.py", "x = 0\nf(\n  a,\n)  # ubtui: ignore\ny = 0", [False, True, False]),
+        ("a.py", "# ubtui: ignore\nclass A:\n  x = 0\n  def f(): g()\ny = 0", [True, True, False]),
+        ("a.py", "@a\n@b  # ubtui: ignore\ndef f():\n  g()", [True]),
+        ("a.py", "def f():\n  g()  # ubtui: ignore\n  h()", [True, False]),
+        ("a.py", "x = 0  # ubtui: ignore\n@a\ndef f():\n  g()", [True, False]),
+        ("a.ts", "/* ubtui: ignore\n*/\nf()\ng()", [True, False]),
+        ("a.ts", "// ubtui: ignore\nfunction f() {\n g()\n}h()", [True, False]),
+        (
+            "a.clj",
+            "(defn f [] ; ubtui: ignore\n a)\n(defn g []\n a ; ubtui: ignore\n (h) b)",
+            [True, False, False],
+        ),
+    ],
+)
+def test_how_far_a_comment_reaches(path, source, suppressed):
+    assert [mutant.suppressed for mutant in facts(path, source).mutants("standard")] == suppressed
+
+
+@pytest.mark.parametrize("source", ["0\nx = 0", "0\nx = 0  # é", "\ufeff0\nx = 0"])
+def test_lines_and_columns_start_at_one(source):
+    assert [(it.line, it.column) for it in facts("a.py", source).mutants("standard")] == [(1, 1), (2, 5)]
 
 
 def test_a_broken_file_keeps_the_mutants_of_its_sound_functions():

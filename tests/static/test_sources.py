@@ -159,17 +159,22 @@ def test_namespaces_follow_the_nearest_manifest(project, opened):
             "go/cart/a.go": "package cart\nfunc (c *Cart) F() {}",
             "Cargo.toml": '[package]\nname = "my-shop"\n',
             "src/bin/seed.rs": "fn main() {}",
+            "src/bin/tool/main.rs": "fn main() {}",
+            "src/bin.rs": "fn f() {}",
+            "src/cart/Cargo.toml": "[workspace]",
             "src/cart/mod.rs": "impl Cart { fn f() {} }",
+            "src/odd/Cargo.toml": "[package",
+            "src/odd/deep/a.rs": "fn f() {}",
+            "go/main.go": "package main\nfunc f() {}",
         }
     )
     sources = opened()
     assert [facts.units[0].namespace for facts in sources.facts.values()] == [
-        "example.com/shop/v2/cart.Cart",
-        "seed",
-        "my_shop::cart::Cart",
+        *("example.com/shop/v2/cart.Cart", "example.com/shop/v2"),
+        *("my_shop::bin", "seed", "tool", "my_shop::cart::Cart", "my_shop::odd::deep::a"),
     ]
     project.edit("go/go.mod", "v2", "v3")
-    assert sources.refresh(["go/go.mod"]) == {"go/cart/a.go"}
+    assert sources.refresh(["go/go.mod"]) == {"go/cart/a.go", "go/main.go"}
 
 
 def test_no_parser_is_imported_until_there_is_something_to_parse():

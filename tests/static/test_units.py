@@ -283,21 +283,6 @@ def test_clojure_units():
     assert (units[0].namespace, units[0].private) == ("shop.cart", True)
 
 
-@pytest.mark.parametrize(
-    ("path", "source", "namespace"),
-    [
-        ("pkgs/web/src/cart/total.ts", "function f() {}", "cart.total"),
-        ("src/shop/__init__.py", "class Cart:\n def f(): pass", "shop.Cart"),
-        ("__init__.py", "def f(): pass", "__init__"),
-        ("src/my_shop/core.clj", "(defn f [] 1)", "my-shop.core"),
-        ("a.clj", "(in-ns 'shop.core) (defn f [] 1)", "shop.core"),
-        ("A.java", "class A { void f() {} }", "A"),
-    ],
-)
-def test_namespaces(path, source, namespace):
-    assert facts(path, source).units[0].namespace == namespace
-
-
 def test_syntax_that_the_grammar_rejects_leaves_the_other_functions():
     read = facts("a.py", "def f[T = int](a):\n    return a\n\ndef g(a):\n    return a or 1\n")
     assert [(unit.name, unit.partial) for unit in read.units] == [("f", True), ("g", False)]
