@@ -46,6 +46,25 @@ async def test_a_small_screen_shows_the_detail_on_enter(project):
         assert ui.box("footer").startswith(" Compare with commit")
 
 
+async def test_a_long_path_gives_way_to_the_functions_name_in_the_title(project):
+    path = "src/shop/checkout/pricing.py"
+    async with running(project, view(file_results(path, [risk(path, "discount")])), (40, 15)) as ui:
+        await ui.press("enter")
+        assert ui.box("detail").startswith("╭─ checkout/pricing.py:1  discount ─")
+
+
+async def test_a_mutant_outside_functions_shows_its_own_stretch_and_all_its_tests(project):
+    project.write({"a.py": "def before():\n    pass\nLIMIT = 2 + 3\n"})
+    tests = tuple(f"test_{number}" for number in range(5))
+    file = measured(project, "a.py", verdicts={(3, "+", "-"): Verdict(Status.SURVIVED, tests=tests)})
+    async with running(project, view(file)) as ui:
+        await ui.press("3")
+        assert "test_2 and more" in ui.prose()
+        assert ui.prose().endswith("Also reached by test_3 test_4")
+        assert "+ 3 LIMIT = 2 - 3" in ui.rows("detail")
+        assert "before" not in ui.prose()
+
+
 async def test_the_projects_text_is_never_markup_or_an_escape_sequence(project):
     hostile = "a[i][/][b]\x1b[2J\x07"
     mutants = [
@@ -106,6 +125,7 @@ async def test_three_copies_are_one_row_and_each_can_be_compared(project):
     async with running(project, view(duplicates=groups_in(project))) as ui:
         await ui.press("2")
         assert ["x3" in row for row in ui.rows("duplicates")] == [True]
+        assert ui.prose().endswith("Other copies receipt_text shop/receipt.py:6")
         titles = set()
         for key in "]][]":
             await ui.press(key)

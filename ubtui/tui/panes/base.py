@@ -147,7 +147,7 @@ class Pane(ABC, Generic[T]):
 def place_title(file: str, line: int, function: str, width: int) -> Line:
     """The path gives way to the function's name."""
     place = path_tail(f"{file}:{line}", max(width - len(function) - 3, SHORTEST_PLACE))
-    return [(f"{place}  ", "muted"), (function, "bold")]
+    return [(place, "muted"), (f"  {function}".rstrip(), "bold")]
 
 
 def with_place(left: Line, path: str, width: int) -> Line:

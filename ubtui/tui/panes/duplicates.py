@@ -16,7 +16,6 @@ from ubtui.workspace.triage import in_words
 from ubtui.workspace.view import View
 
 _ROOMY_SIDE = 46  # Columns of code that make folding a few long lines bearable.
-_COPIES_IN_SUMMARY = 6
 _NAMES_IN_A_ROW = 8
 
 
@@ -109,6 +108,7 @@ class DuplicatesPane(Pane[Copies]):
         longest = max(map(len, (*ours, *theirs)), default=0)
         draw = _side_by_side if width // 2 - 8 >= min(longest, _ROOMY_SIDE) else _one_above_the_other
         body = [row for match in matches for row in draw(match, left, right, width)]
+        body += _other_copies(finding.group, (left, right), width)
         legend = "the same to the letter" if ours == theirs else "! differs  dim: renamed"
         return Page(title, self._summary(finding, width), body, legend=legend)
 
@@ -175,11 +175,17 @@ class DuplicatesPane(Pane[Copies]):
         ]
         if decided := finding.accepted and self.session.triage.decision(group):
             lines.append([(f"{in_words(decided[1])}; it comes back if it gets worse", "muted")])
-        others = [("  ", form) for form in group.forms if form not in (left, right)]
-        for sign, form in [("< ", left), ("> ", right), *others][:_COPIES_IN_SUMMARY]:
-            place = path_tail(f"{form.file}:{form.line}", max(width - len(form.key) - 4, SHORTEST_PLACE))
-            lines.append([(sign, "accent"), (f"{form.key}  ", ""), (place, "muted")])
-        return lines
+        return [*lines, _copy("< ", left, width), _copy("> ", right, width)]
+
+
+def _copy(sign: str, form: Form, width: int) -> Line:
+    place = path_tail(f"{form.file}:{form.line}", max(width - len(form.key) - 4, SHORTEST_PLACE))
+    return [(sign, "accent"), (f"{form.key}  ", ""), (place, "muted")]
+
+
+def _other_copies(group: Group, compared: tuple[Form, Form], width: int) -> list[Line]:
+    lines = [_copy("  ", form, width) for form in group.forms if form not in compared]
+    return [[], [("Other copies", "muted")], *lines] if lines else []
 
 
 def _names(names: Iterable[str]) -> Line:

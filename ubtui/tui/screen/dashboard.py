@@ -28,6 +28,7 @@ from ubtui.tui.status import failing_suites
 from ubtui.workspace.view import View
 
 _SLICE_SECONDS = 0.005  # The longest that taking in results may keep a key waiting.
+_FRAME_SECONDS = 0.1  # Between frames while a long list fills, since each costs as much as thousands of rows.
 
 
 class Due(Message):
@@ -156,7 +157,7 @@ class Dashboard(Screen[None], inherit_bindings=False):
         state = self.state
         if self._arrived is not state.session.view:
             state.take(self._arrived)
-        elif state.busy and state.session.clock() - self._drawn_at < 0.05:
+        elif state.busy and state.session.clock() - self._drawn_at < _FRAME_SECONDS:
             state.work(_SLICE_SECONDS)
             self._call_again()
             return
