@@ -12,7 +12,7 @@ _IDLE_SECONDS = 0.1
 
 
 class KeyboardDriver(LinuxDriver):
-    """Textual's own takes 100 ms to tell `esc` from the start of a sequence, and loses a key typed meanwhile.
+    """Textual's own takes 100 ms to tell `esc` from the start of a sequence, and loses it if a key follows.
 
     It also ends the app at a byte that is not UTF-8, such as an accent from a Latin-1 terminal.
     """
