@@ -48,7 +48,7 @@ class Subject:
 
     def __init__(self, source, folder, *, has_tests, runs, clock):
         left_out = shutil.ignore_patterns(".venv", ".git", ".ubtui", ".metrics", "__pycache__")
-        self.project = Project(shutil.copytree(source, folder / source.name, ignore=left_out))
+        self.project = Project(shutil.copytree(source, folder / source.name, symlinks=True, ignore=left_out))
         self.project.commit()
         self.has_tests, self.runs, self._clock = has_tests, runs, clock
         self.times = defaultdict(list)
@@ -113,6 +113,10 @@ def time_static(subject):
         for action in ("install", "uninstall"):
             subject.once(f"agents {action} --agent claude")
     subject.cold_and_warm("crap --no-coverage")
+    for unit in functions_to_edit(subject):
+        with subject.timing("`crap --no-coverage FILE`"):
+            subject.run(f"crap --no-coverage {shlex.quote(unit.file)}")
+    subject.warm("doctor")
     subject.cold_and_warm("arch")
     subject.warm(*(f"arch --format {name}" for name in ("json", "mermaid", "dot")))
     subject.cold_and_warm("dry")
@@ -124,7 +128,6 @@ def time_static(subject):
 def time_tests(subject):
     if not subject.has_tests:
         return
-    subject.warm("doctor")
     subject.cold_and_warm("crap")
     subject.cold_and_warm("mutate")
     for number in (1, 2):
