@@ -177,6 +177,41 @@ def test_a_cached_value_is_checked_by_a_test_that_never_computes_it(project, cac
     assert (verdict.status, verdict.killed_by) == ("killed", "test_cache.py::test_checks_it")
 
 
+@pytest.mark.parametrize(
+    ("table", "store"),
+    [
+        ("[0] * 5000", "[7] = {}"),
+        ("dict.fromkeys(range(5000))", "[7] = {}"),
+        ("set(range(100, 5000))", ".add({})"),
+    ],
+)
+def test_one_entry_of_a_large_table_is_checked_by_a_test_that_never_computes_it(project, table, store):
+    project.write(
+        {
+            "source.py": "def build():\n    return 20 + 22\n",
+            "test_table.py": f"""
+                import source
+                TABLE, EXPECTED = {table}, {table}
+                EXPECTED{store.format(42)}
+                def test_fills_it(): TABLE{store.format("source.build()")}
+                def test_checks_it(): assert TABLE == EXPECTED
+            """,
+        }
+    )
+    assert verdicts(project)["build: + -> -"].killed_by == "test_table.py::test_checks_it"
+
+
+def test_a_survivor_does_not_count_a_test_that_only_might_reach_it(project):
+    tests = """
+        import subprocess, sys, sums
+        def test_calls(): sums.add([1])
+        def test_isolated(): subprocess.run([sys.executable, "-I", "-c", ""])
+    """
+    project.write({"sums.py": "def add(items):\n    items.append(None)\n", "test_sums.py": tests})
+    (verdict,) = verdicts(project).values()
+    assert verdict.reason == "1 test runs this line, and nothing fails with the change."
+
+
 def test_a_skipped_clean_up_is_caught_by_the_test_that_it_breaks(project):
     project.write(
         {

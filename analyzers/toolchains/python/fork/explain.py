@@ -41,7 +41,8 @@ def why_unaffected(reach: Reach) -> str:
 def why_unnoticed(mutant: Mutant, reach: Reach, seen: Observations) -> str:
     """For a mutant that the tests were run against."""
     if not (reach.tests or reach.loads):
-        return "It runs where it cannot be watched, and the tests pass with the change."
+        where = reach.affected[0].name if reach.affected else "The import"
+        return f"{where} may run it unwatched, and the tests pass with the change."
     if observed := _observed(mutant, reach, seen):
         return observed
     if reach.affects_load:
@@ -49,7 +50,9 @@ def why_unnoticed(mutant: Mutant, reach: Reach, seen: Observations) -> str:
     what = _USES.get(reach.site.kind, "run this line").format(*reach.site.note[1:])
     if not reach.affected:
         return f"No test reads `{reach.site.note[1]}`."
-    return f"{_who(len(reach.affected), what)}, and nothing fails with the change."
+    # The others only may have, since they run code where it cannot be watched.
+    users = seen.setting(code_token(mutant.file, reach.site.region), reach.site.may_differ) or reach.affected
+    return f"{_who(len(users), what)}, and nothing fails with the change."
 
 
 def _observed(mutant: Mutant, reach: Reach, seen: Observations) -> str | None:

@@ -3,14 +3,20 @@
 from __future__ import annotations
 
 import gc
+import marshal
 import threading
 from collections import deque
+from itertools import chain
 from types import FunctionType, ModuleType
 from typing import Any
+
+from .wire import digest
 
 Parts = dict[Any, tuple[Any, Any]]  # Each part, after its key or None.
 
 ATOMS = frozenset({str, bytes, int, float, complex, bool, range, type(None), type(...)})
+_STORABLE = ATOMS - {range}
+_LARGE = 1000
 _SEQUENCES: tuple[Any, ...] = (list, deque, tuple)
 _IMMUTABLE_TYPE = 1 << 8
 # Bookkeeping that Python and the test runners attach as they go.
@@ -29,7 +35,7 @@ def contents(subject: Any) -> tuple[Parts, list[Any]]:
     elif issubclass(type(subject), (type, ModuleType, threading.local)):
         parts, triggers = {}, []
     else:
-        parts, triggers = _items(subject, attributes), [subject]
+        parts, triggers = _as_one_part(subject) or _items(subject, attributes), [subject]
     if attributes is None:
         return parts, triggers
     parts.update(((".", name), (name, value)) for name, value in attributes.items() if name not in NOISE)
@@ -54,6 +60,18 @@ def _items(subject: Any, attributes: dict[str, Any] | None) -> Parts:
         return {index: (index, item) for index, item in enumerate(items)}
     held = gc.get_referents(subject) if attributes is None or _holds_more_than_attributes(kind) else []
     return {(id(item),): (None, item) for item in held if id(item) not in (id(kind), id(attributes))}
+
+
+def _as_one_part(subject: Any) -> Parts | None:
+    """A large table of plain values, which would take seconds to go through one by one."""
+    if type(subject) not in (dict, list, set) or len(subject) < _LARGE:
+        return None
+    values = subject.values() if type(subject) is dict else ()
+    if not _STORABLE.issuperset(map(type, chain(subject, values))):
+        return None
+    return {
+        "all": ("all", digest(marshal.dumps(subject, 2)))
+    }  # This version has one spelling for each value.
 
 
 def _holds_more_than_attributes(kind: type) -> bool:
