@@ -69,5 +69,5 @@ def test_a_stopped_run_leaves_no_process_and_gives_the_cursor_back(project, tmp_
         process.send_signal(number)
         shown = read()
         assert process.wait() == 128 + number
-    assert b"\x1b[?25h" in shown and b"Traceback" not in shown
+    assert b"\x1b[?25h" in shown and b"Traceback" not in shown and b"so far are kept" in shown
     wait_until(lambda: not any(map(is_alive, family)), seconds=10)

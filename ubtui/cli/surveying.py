@@ -1,5 +1,8 @@
 """How a headless command opens the project."""
 
+import contextlib
+import os
+import sys
 from typing import Self
 
 from ubtui.cli.options import Options, selection_from, settings_from
@@ -25,5 +28,11 @@ class WatchedSurvey(Survey):
             return super().__enter__()
 
     def measure(self, request: Request) -> View:
-        with self._progress.shown():
-            return super().measure(request)
+        try:
+            with self._progress.shown():
+                return super().measure(request)
+        except SystemExit:  # By a signal.
+            # Unbuffered, because the terminal may be gone, and a failed flush would change the exit status.
+            with contextlib.suppress(OSError):
+                os.write(sys.stderr.fileno(), b"Stopped. The verdicts so far are kept.\n" * request.judge)
+            raise
