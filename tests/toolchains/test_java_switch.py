@@ -2,8 +2,11 @@
 
 import pytest
 
-from analyzers.mutation.route import RouteUnsound
+from analyzers.mutation.plain import PlainRoute
+from analyzers.mutation.route import Control, RouteUnsound
+from analyzers.toolchains.base import Outcome, SuiteRun
 from analyzers.toolchains.java.maven import MavenSuite
+from analyzers.toolchains.java.switch import rig
 from analyzers.toolchains.java.switch.recipe import read_recipe
 from analyzers.toolchains.java.switch.state import outlives_a_test_class
 from tests.support import require
@@ -105,6 +108,17 @@ def test_tests_that_use_the_system_class_loader_get_a_new_jvm_for_each_run(proje
 def test_a_mutant_that_ends_the_jvm_is_left_to_maven(project):
     verdicts, _ = mutate(with_test(project, "if (Sum.add(2, 3) != 5) System.exit(0);"))
     assert outline(verdicts) == [("killed", "plain")]
+
+
+def test_a_test_that_the_switches_make_far_slower_is_named_and_not_awaited(project, monkeypatch):
+    monkeypatch.setattr(rig, "_SLOWDOWN", 1)
+    monkeypatch.setattr(rig, "_SLOWDOWN_FLOOR_SECONDS", 0)
+    monkeypatch.setattr(rig, "crowding", lambda: 1)
+    body = 'if (getClass().getResource("/ubtui_/Probe.class") != null) Thread.sleep(1000000);'
+    stopped = Control(SuiteRun(Outcome.ERROR), 0)
+    monkeypatch.setattr(PlainRoute, "prepare", lambda *_: stopped)  # It would start Maven many times.
+    _, problems = mutate(with_test(project, body), coverage="none")
+    assert "SumTest.adds takes too long with mutants switched in" in problems
 
 
 def test_a_plugin_that_could_rewrite_classes_is_not_imitated(tmp_path):

@@ -48,9 +48,7 @@ def give_orders(exchange: Path, number: int = 0, steps: int = 0, seconds: float 
 
 def read_trace(exchange: Path, seconds: float) -> Trace:
     """`seconds` is the length of the run."""
-    trace = exchange / "trace"
-    lines = trace.read_bytes().decode(errors="replace").split("\n") if trace.exists() else []
-    events = [_event(line) for line in lines]
+    events = _events(exchange)
     starts = [(name, int(number) / 1e9) for kind, name, number in events if kind == "test"]
     kinds = {kind for kind, _, _ in events}
     return Trace(
@@ -61,6 +59,17 @@ def read_trace(exchange: Path, seconds: float) -> Trace:
         starts[0][1] if starts else 0,
         _numbers(events, "shown"),
     )
+
+
+def last_test(exchange: Path) -> str:
+    """The one that a recording had begun last."""
+    return next((name for kind, name, _ in reversed(_events(exchange)) if kind == "test"), "")
+
+
+def _events(exchange: Path) -> list[_Event]:
+    trace = exchange / "trace"
+    lines = trace.read_bytes().decode(errors="replace").split("\n") if trace.exists() else []
+    return [_event(line) for line in lines]
 
 
 def _event(line: str) -> _Event:

@@ -62,6 +62,10 @@ class Builder:
     def is_as_studied(self) -> bool:
         return read_manifest(self._notes / "tree") == self._tree.digest
 
+    def mavens_seconds(self) -> float:
+        """What it took to build and test the project as it is now. Infinite if that is not known."""
+        return float((self.is_as_studied() and read_manifest(self._notes / "seconds")) or "inf")
+
     def confirm(self, fork: Fork) -> None:
         """A warm JVM has run the same tests as Surefire did."""
         self._confirmation(fork).touch()
@@ -131,7 +135,8 @@ class Builder:
             remove(stale)
         log, staged = self._home / "maven.log", self.copy.on(bench)
         try:
-            if staged.run(self._suite.logged_test_command(staged, log)).code:
+            finished = staged.run(self._suite.logged_test_command(staged, log))
+            if finished.code:
                 return
             recipe = read_recipe(read_manifest(log), self.copy.top)
         except (LookupError, ValueError, OSError) as error:
@@ -142,6 +147,7 @@ class Builder:
         jars = [entry for fork in recipe.forks for entry in fork.class_path if os.path.exists(entry)]
         self._notes.mkdir()
         (self._notes / "tree").write_text(self._tree.digest)
+        (self._notes / "seconds").write_text(str(finished.seconds))
         draft = self._notes / "draft"
         draft.write_text(json.dumps([self._key(bench, recipe), *recipe, jars]))
         draft.replace(self._notes / "recipe")

@@ -12,9 +12,11 @@ from analyzers.cache import digest
 from analyzers.execution.bench import Bench
 from analyzers.execution.resident import Reply
 from analyzers.languages import is_test
+from analyzers.machine import crowding
 from analyzers.mutation.model import Mutant
 from analyzers.mutation.route import Job, RouteUnsound
 from analyzers.mutation.switch.instrument import Plan
+from analyzers.mutation.switch.probe import last_test
 from analyzers.mutation.switch.rig import Diagnostic, Order, Program, Rig, Survey, Take
 from analyzers.toolchains.base import SuiteRun
 from analyzers.toolchains.java.switch import spelling, state
@@ -27,6 +29,9 @@ if TYPE_CHECKING:
     from analyzers.toolchains.java.maven import MavenSuite
 
 _PROCESSORS = "META-INF/services/javax.annotation.processing.Processor"
+# The switches in a tight loop can slow it so much that a run of Maven for each mutant is quicker.
+_SLOWDOWN = 2
+_SLOWDOWN_FLOOR_SECONDS = 30
 
 
 class MavenRig(Rig):
@@ -79,11 +84,9 @@ class MavenRig(Rig):
 
     def run(self, bench: Bench, order: Order) -> Take | None:
         fork = self._forks[order.program.name]
-        take = self._take(bench, fork, order)
         if order.is_baseline:
-            self._compare(fork, order.program, take.run)
-            # Even in a new JVM, a failure may be due to the class loader, which only a fresh run is without.
-            return take._replace(warm=not order.fresh)
+            return self._record(bench, fork, order)
+        take = self._take(bench, fork, order)
         finished, run = take.finished, take.run
         is_cut_short = finished.timed_out or finished.out_of_memory
         return None if order.test and not (run.count or run.failed or is_cut_short) else take
@@ -129,6 +132,17 @@ class MavenRig(Rig):
             (bench.copy / os.path.relpath(file, self._builder.copy.root), Path(file)) for file in unit.files
         )
         return [own if own.exists() else generated for own, generated in paths]
+
+    def _record(self, bench: Bench, fork: Fork, order: Order) -> Take:
+        limit = _SLOWDOWN * self._builder.mavens_seconds() * crowding() + _SLOWDOWN_FLOOR_SECONDS
+        take = self._take(bench, fork, order._replace(timeout=limit))
+        if take.finished.timed_out:
+            test = last_test(self.exchange(bench)) or "A test"
+            advice = "`test_args` can leave out its class."
+            raise RouteUnsound(f"{test} takes too long with mutants switched in; {advice}")
+        self._compare(fork, order.program, take.run)
+        # Even in a new JVM, a failure may be due to the class loader, which only a fresh run is without.
+        return take._replace(warm=not order.fresh)
 
     def _compare(self, fork: Fork, program: Program, run: SuiteRun) -> None:
         """With Surefire's count, once all the fork's programs have passed."""
