@@ -49,16 +49,14 @@ class Diagram:
 
     @cached_property
     def cycles(self) -> list[tuple[str, ...]]:
-        return ordering.cycles(pair for pair, link in self.links.items() if link.weight)
+        return ordering.cycles(self._weights)
 
     @cached_property
     def cuts(self) -> set[Pair]:
         """The links that would break the cycles. Between levels, those are the ones that point outwards."""
-        group = {id: number for number, cycle in enumerate(self.cycles) for id in cycle}
         outwards = {
             (source, target)
-            for source, target, _, _, weight in self.links.values()
-            if weight and group.get(source, -1) == group.get(target)
+            for source, target in ordering.in_cycles(self._weights)
             if _depth(self.boxes[source]) < _depth(self.boxes[target])
         }
         return ordering.cuts(self._within_levels) | outwards
@@ -98,11 +96,15 @@ class Diagram:
         return [edge for edge in self._graph.edges if box_of(edge.source) != box_of(edge.target)]
 
     @cached_property
+    def _weights(self) -> dict[Pair, int]:
+        return {pair: link.weight for pair, link in self.links.items() if link.weight}
+
+    @cached_property
     def _within_levels(self) -> dict[Pair, int]:
         return {
-            pair: link.weight
-            for pair, link in self.links.items()
-            if link.weight and self.boxes[link.source].level == self.boxes[link.target].level
+            (source, target): weight
+            for (source, target), weight in self._weights.items()
+            if self.boxes[source].level == self.boxes[target].level
         }
 
     def _bundled(self, edges: Iterable[Edge], box_of: Mapping[str, str]) -> dict[Pair, Link]:

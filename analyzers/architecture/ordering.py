@@ -1,7 +1,7 @@
 """Cycles, the links that would break them, and layers. A link goes from the importer to the imported."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from graphlib import TopologicalSorter
 from itertools import accumulate
@@ -25,14 +25,17 @@ def cycles(links: Iterable[Pair]) -> list[tuple[str, ...]]:
     )
 
 
+def in_cycles(links: Collection[Pair]) -> list[Pair]:
+    """The links that are part of a cycle."""
+    cycle_of = {name: cycle for cycle in cycles(links) for name in cycle}
+    return [pair for pair in links if pair[0] in cycle_of and cycle_of[pair[0]] is cycle_of.get(pair[1])]
+
+
 def cuts(weights: Mapping[Pair, int]) -> set[Pair]:
     """Light links without which no cycle is left. None can be spared, though a lighter set may exist."""
     from rustworkx import DAGWouldCycle
 
-    group = {name: number for number, cycle in enumerate(cycles(weights)) for name in cycle}
-    tangled = {
-        pair: weight for pair, weight in weights.items() if group.get(pair[0], -1) == group.get(pair[1])
-    }
+    tangled = {pair: weights[pair] for pair in in_cycles(weights)}
     place = _places(tangled)
     backwards = {pair for pair in tangled if place[pair[0]] < place[pair[1]]}
     graph, index = _graph(tangled.keys() - backwards, place)

@@ -94,10 +94,10 @@ class V8Coverage:
     def _find_tokens(self, file: str, text: str) -> list[_Token]:
         text = _in_utf16_units(text)
         wrapper = _WRAPPER.match(text)
-        starts = [0, *accumulate(len(line) + 1 for line in text.split("\n"))]
-        starts[0] = wrapper.end() if wrapper else int(text.startswith("\ufeff"))
+        first = wrapper.end() if wrapper else int(text.startswith("\ufeff"))
+        starts = [first, *accumulate(len(line) + 1 for line in text.split("\n"))]
         if (mapped := origins(Path(file), text)) is None:
-            return self._unmapped_tokens(file, text[starts[0] :], starts)
+            return self._unmapped_tokens(file, text[first:], starts)
         return sorted(
             token for token in self._mapped_tokens(mapped, starts) if _CODE.match(text, token.offset)
         )

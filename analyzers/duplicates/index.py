@@ -118,7 +118,6 @@ class DuplicateIndex:
         self._similar[form.language].remove(form.shape)
         for other in self._links.pop(form.shape, ()):
             self._link_count -= 1
-            self._touched.add(other)
             del self._links[other][form.shape]
 
     def _touch(self, shape: str) -> None:

@@ -51,6 +51,15 @@ def test_cuts_are_light_leave_no_cycle_and_none_can_be_spared():
     assert weight_cut <= 1645  # What the heuristic reaches. A better one may lower it.
 
 
+def test_of_two_links_that_point_backwards_the_heavier_is_spared_first():
+    weights = dict(zip(pairs("a>c b>c b>e c>b c>e d>a e>d"), [3, 1, 3, 4, 4, 5, 2], strict=True))
+    assert ordering.cuts(weights) == set(pairs("b>c e>d"))
+
+
+def test_modules_make_a_cycle_by_imports_that_run():
+    assert assessed("a>b b>a c>d? d>c?").cycles == [("a", "b")]
+
+
 def test_cycles_come_largest_first():
     assert ordering.cycles(pairs("a>b b>a x>y y>z z>x z>a")) == [("x", "y", "z"), ("a", "b")]
 
@@ -102,6 +111,7 @@ def test_components_start_below_what_all_modules_share(modules, depth, boxes):
         ("a>b a>b b>a", "", "b|a", "b>a"),
         ("a>b a>b b>a", "a|b", "a|b", "a>b"),
         ("a>b", "a|b", "a|b", ""),
+        ("a>b b>c c>b", "a|b|c", "a|b|c", "b>c"),
         ("a>b b>c c>a a>c?", "a|b c", "a|c|b", "a>b"),
         ("a>b b>a b>c c>d d>c", "a|b|c|d", "a|b|c|d", "a>b c>d"),
         ("a>b a>b b>a c>a a>c", "a b|c", "b|a|c", "b>a a>c"),

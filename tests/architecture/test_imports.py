@@ -229,6 +229,12 @@ def options(**compiler_options):
         ("ui", package(exports={".": {"types": "./dist/types/y.d.ts"}}), "ui.y"),
         ("#c", {"package.json": '{"imports": {"#*": "./lib/*.js"}}'}, "lib.c"),
         ("#c", {}, None),
+        ("ui", package() | {"ui/copy/package.json": '{"name": "ui"}'}, "ui"),
+        (
+            "c",
+            {"web/tsconfig.json": '{"extends": "../lib"}', "lib/tsconfig.json": options(baseUrl=".")},
+            "lib.c",
+        ),
     ],
 )
 def test_where_a_typescript_specifier_leads(project, specifier, settings, target):
@@ -240,7 +246,7 @@ def test_where_a_typescript_specifier_leads(project, specifier, settings, target
 @pytest.mark.parametrize(
     ("files", "modules"),
     [
-        (empty("src.ts src/index.ts src/a/index.ts"), "a index src"),
+        (empty("src.ts src/index.ts src/a/b/index.ts"), "a.b index src"),
         (
             {"main.go": "package main", "a/b/c.go": "package c", "_old/d.go": "package d", "e/e.go": ""},
             "a.b main",
@@ -267,6 +273,8 @@ def test_module_ids(project, files, modules):
     [
         ({"a.py": "import b; from b import T", "b.py": ""}, ["a.py:1 b"]),
         ({"a.py": "if TYPE_CHECKING: import b\nif c:\n import b", "b.py": ""}, ["a.py:1 b?", "a.py:3 b"]),
+        ({"a.py": "if TYPE_CHECKING:\n import b", "b.py": ""}, ["a.py:2 b?"]),
+        ({"a.clj": "(import [b C])", "import.clj": ""}, []),
         ({"a.ts": 'import "./b"; import type T from "./b"', "b.ts": ""}, ["a.ts:1 b"]),
         (
             {"a.ts": 'import {} from "./b"\nexport { type T } from "./b"', "b.ts": ""},
@@ -310,6 +318,8 @@ def test_what_makes_an_edge(project, files, expected):
         ("a.rs", "mod x { mod y { use super::super::super::b; } use super::b; }", "1 app.b"),
         ("b/mod.rs", "use self::c::T;\nuse c::U;\nuse super::a;", "1 app.b.c, 2 app.b.c, 3 app.a"),
         ("b/mod.rs", "mod c { use self::T; }", "1 app.b.c"),
+        ("b/c.rs", "use super::T;\nuse ::{base};", "1 app.b, 2 base"),
+        ("lib.rs", "mod b { mod c { use self::T; } }", "1 app.b.c"),
         ("bin/t/main.rs", "use crate::b::T;\nuse app::b;", "1 app.bin.t.b, 2 app.b"),
         ("main.rs", "use crate::T;\nuse app::U;", "2 app"),
     ],

@@ -1,7 +1,9 @@
 import pytest
 
+from analyzers.architecture.linker import Linker
 from analyzers.errors import UsageError
 from tests.architecture.graphs import LEVELS, SHOP, mapped, violations
+from tests.static.reading import facts
 from ubtui.workspace.config import load_settings
 from ubtui.workspace.policies import PROPOSALS_FILE, read_policy, read_proposals, save_proposal
 from ubtui.workspace.workspace import Workspace
@@ -98,3 +100,11 @@ def test_after_each_save_the_graph_equals_a_cold_one(project):
             warm, cold = workspace.view.architecture, mapped(project).architecture
             assert (warm.graph, warm.violations) == (cold.graph, cold.violations)
         assert not workspace.map_imports(["notes.txt"])
+
+
+def test_settings_are_read_again_when_there_is_no_telling_what_changed(project):
+    linker, files = Linker(project.root), {"a.ts": facts("a.ts", 'import "b"'), "b.ts": facts("b.ts", "")}
+    assert not list(linker.update(files).edges)
+    project.write({"tsconfig.json": '{"compilerOptions": {"baseUrl": "."}}'})
+    assert not list(linker.update(files, ["notes.txt"]).edges)
+    assert [edge.target for edge in linker.update(files, None).edges] == ["b"]

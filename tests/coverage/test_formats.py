@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import pytest
+from coverage import CoverageData
 
 from analyzers.coverage import reports
 from analyzers.coverage.reports import read_existing
@@ -200,6 +201,20 @@ def test_what_a_report_says_of_each_line(project, source, report, lines):
 def test_lcov_names_the_lines_on_which_no_function_was_called(project, functions, uncalled):
     project.write({"a.js": "", "lcov.info": f"SF:a.js\n{functions}\nend_of_record"})
     assert read_existing(project.root, ["a.js"])[0]["a.js"].uncalled == uncalled
+
+
+def test_the_form_that_defines_a_clojure_function_is_not_counted(project):
+    source, others, report, _ = CASES["cloverage"]
+    [coverage] = read_existing(project.write({**source, **others, **report}).root, source)[0].values()
+    assert coverage.lines == {2: (3, 4), 3: (0, 2)}
+
+
+def test_a_data_file_is_read_without_the_settings_of_the_working_directory(project, monkeypatch):
+    project.write({"a.py": "x = 1\ny = 2\n", "elsewhere/.coveragerc": "[report]\nexclude_also = y"})
+    data = CoverageData(project.root / ".coverage")
+    data.add_lines({"a.py": [1]})
+    monkeypatch.chdir(project.root / "elsewhere")
+    assert read_existing(project.root, ["a.py"])[0]["a.py"].lines == {1: (1, 1), 2: (0, 1)}
 
 
 def test_a_rust_function_that_was_not_compiled_has_no_score(project):

@@ -58,8 +58,10 @@ def test_a_file_that_only_ends_the_same_is_not_taken_for_a_source(project, other
 
 
 def test_a_file_of_the_project_that_is_no_source_is_passed_over(project):
-    reports = {"other/src/lib.rs": "", "lcov.info": lcov("/app/other/src/lib.rs", "src/lib.rs")}
+    reports = {"other/src/lib.rs": "", "lcov.info": lcov("other/src/lib.rs", "/app/src/lib.rs")}
     assert read(project, ["src/lib.rs"], reports) == ({"src/lib.rs": [2]}, [])
+    reports = {"lcov.info": lcov("/app/other/src/lib.rs")}
+    assert read(project, ["src/lib.rs"], reports)[0] == {}
 
 
 def test_records_that_name_one_file_are_merged(project):
@@ -70,7 +72,11 @@ def test_records_that_name_one_file_are_merged(project):
 @pytest.mark.parametrize(
     ("sources", "names", "tie"),
     [
-        (["dev/foo/core.clj", "src/foo/core.clj"], ["foo/core.clj"], "dev/foo/core.clj or src/foo/core.clj"),
+        (
+            ["dev/foo/core.clj", "src/foo/core.clj"],
+            ["foo/core.clj"],
+            "foo/core.clj (dev/foo/core.clj or src/foo/core.clj)",
+        ),
         (["src/a.js"], ["/ci/one/src/a.js", "/ci/two/src/a.js"], "/ci/one/src/a.js or /ci/two/src/a.js"),
     ],
 )
@@ -140,10 +146,10 @@ def test_the_likeliest_reading_of_a_name_wins(project, sources, report, names, e
     assert read(project, sources, {report: text})[0] == expected
 
 
-def test_only_go_files_are_named_by_their_module(project):
-    reports = {"api/go.mod": "module x.org/m", "lcov.info": lcov("x.org/m/db/a.go", "/ci/b.js", "ci/c.js")}
-    found, _ = read(project, ["api/db/a.go", "b.js", "c.js"], reports)
-    assert found == {"api/db/a.go": [1], "b.js": [2], "c.js": [3]}
+def test_only_relative_names_of_go_files_are_taken_for_import_paths(project):
+    reports = {"api/go.mod": "module x.org/m", "lcov.info": lcov("x.org/m/db/a.go", "C:/ci/b.go", "ci/c.js")}
+    found, _ = read(project, ["api/db/a.go", "b.go", "c.js"], reports)
+    assert found == {"api/db/a.go": [1], "b.go": [2], "c.js": [3]}
 
 
 @pytest.mark.parametrize(
@@ -172,6 +178,11 @@ def test_a_folder_that_only_looks_like_one_of_crapper_names_no_module(project):
 def test_a_report_from_the_very_moment_of_a_save_or_a_run_is_current(project):
     project.write({"a.js": "", "lcov.info": lcov("a.js")})
     for name in ("a.js", "lcov.info"):
-        os.utime(project.root / name, ns=(5, 5))
-    assert not read_existing(project.root, ["a.js"], written_since=5)[0]["a.js"].stale
-    assert read_existing(project.root, ["a.js"], written_since=6)[0] == {}
+        os.utime(project.root / name, ns=(0, 0))
+    assert not read_existing(project.root, ["a.js"])[0]["a.js"].stale
+    assert read_existing(project.root, ["a.js"], written_since=1)[0] == {}
+
+
+def test_a_report_that_two_folders_could_claim_is_read_once(project):
+    project.write({"coverage/a.js": "", "coverage/lcov.info": ""})
+    assert len(list(find_reports(project.root, ["coverage/a.js"]))) == 1

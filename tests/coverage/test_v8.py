@@ -61,7 +61,7 @@ def run_of(project, text=SOURCE, idle=0):
 )
 def test_a_line_counts_by_its_words_however_the_runner_wraps_the_script(project, text):
     [(source, coverage)] = counted(project.write({"a.js": SOURCE}), [run_of(project, text)]).loaded().items()
-    assert (source, coverage.lines, coverage.uncalled) == ("a.js", LINES, {5})
+    assert (source, coverage.lines, coverage.uncalled, coverage.stale) == ("a.js", LINES, {5}, False)
 
 
 def test_what_ran_in_any_process_has_run(project):
@@ -116,7 +116,7 @@ def test_a_built_script_counts_for_the_source_that_its_map_names(project):
     project.write({"a.ts": "type T = 1\nrun(\n  idle,\n  other)\n", "test.ts": "check()"})
     # `run` is from a.ts:2, `idle` from a.ts:3 and `)` from a.ts:4. Then come the middle of a word, the test,
     # and a line that the script does not have.
-    mappings = "AACA,IACE,IACA;AAHD,ICAD;;;;ADAA"
+    mappings = "AACA,IACE,IACA;AAHD,ICAD;;;ADAA"
     text = "run(idle)\nabc check()\n" + inline({"sources": ["../a.ts", "../test.ts"], "mappings": mappings})
     run = script(project.root / "dist/all.js", text, [("run(idle)", 1), ("idle", 0)])
     loaded = counted(project, [run], sources=["a.ts"]).loaded()
@@ -124,8 +124,8 @@ def test_a_built_script_counts_for_the_source_that_its_map_names(project):
 
 
 def test_a_map_holds_steps_from_the_segment_before():
-    text = inline({"sources": ["a.ts", "b.ts"], "mappings": "EAAC,C,gBCkBw+B,CDDF;;CACAA"})
-    assert origins(Path("/p/x.js"), text) == [
+    text = inline({"sources": ["a.ts", "b.ts", "c.ts"], "mappings": "EAAC,C,gBCkBw+B,CDDF;;CACAA"})
+    assert origins(Path("/p/x.js"), f"{inline({})}\n{text}") == [
         (0, 2, "/p/a.ts", 0, 1),
         (0, 19, "/p/b.ts", 18, 1001),
         (0, 20, "/p/a.ts", 17, 999),

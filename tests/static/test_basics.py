@@ -6,7 +6,7 @@ import pytest
 
 from analyzers import machine
 from analyzers.errors import MeasureError, Problem, explaining_os_errors
-from analyzers.folders import Nearest
+from analyzers.folders import Nearest, repository_of
 from analyzers.wording import count, duration, some_of
 
 
@@ -59,4 +59,9 @@ def test_trouble_with_the_disk_becomes_a_problem_that_names_it(error, message):
 
 
 def test_an_error_shows_its_message_without_its_fix():
-    assert str(MeasureError("No pytest.", fix="pip install pytest")) == "No pytest."
+    assert str(MeasureError(message="No pytest.", fix="pip install pytest")) == "No pytest."
+
+
+def test_the_repository_is_the_nearest_folder_with_a_dot_git(project):
+    project.write({".git/HEAD": "", "sub/.git": "gitdir: elsewhere"})
+    assert [repository_of(project.root / it) for it in ("a/b", "sub")] == [project.root, project.root / "sub"]

@@ -8,6 +8,7 @@ import pytest
 
 from analyzers.duplicates.index import DuplicateIndex
 from analyzers.duplicates.model import Form
+from analyzers.duplicates.similarity import SimilarityIndex
 
 
 def entry(file, position, numbers):
@@ -91,3 +92,34 @@ def test_past_the_limit_near_copies_are_still_one_group_and_a_notice_says_so(mon
     index.update({"few": []})  # Pairs that are gone make room for others.
     index.update({"few": [entry("few", number, [*range(30), 300 + number]) for number in range(10)]})
     assert (len(list(index.pairs())), index.problems) == (45, [])
+
+
+def test_the_limit_is_met_only_by_as_many_pairs_as_it_says(monkeypatch):
+    monkeypatch.setattr("analyzers.duplicates.index.LINK_LIMIT", 2)
+    index = DuplicateIndex(0.8)
+    index.update({"a": [entry("a", number, [*range(30), 100 + number]) for number in range(3)]})
+    assert (len(list(index.pairs())), index.problems) == (3, [])
+
+
+def test_at_a_threshold_of_zero_forms_with_nothing_in_common_are_a_group():
+    index = DuplicateIndex(0)
+    index.update({"a": [entry("a", 1, [1]), entry("a", 2, [2])]})
+    assert [group.score for group in index.groups()] == [0]
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        (range(100, 140), range(200, 240)),
+        ([*range(100, 130), 1, 2, 3], [*range(200, 230), 1, 2, 3]),
+        ([999, *range(100, 110)], [999, *range(200, 300)]),
+    ],
+    ids=["nothing shared", "only small subtrees shared", "sizes far apart"],
+)
+def test_forms_that_cannot_be_alike_are_neither_compared_nor_indexed_in_full(monkeypatch, one, other):
+    monkeypatch.delattr(SimilarityIndex, "_scores")
+    index = SimilarityIndex(0.8)
+    for numbers in (one, other):
+        form, prints = entry("a", 1, numbers)
+        assert list(index.add(form.shape, prints)) == []
+    assert len(index._holders) < (len(one) + len(other)) / 4

@@ -15,8 +15,8 @@ if TYPE_CHECKING:
 
 _CALL = rb"""(?:require|import)\s*\(\s*(?:'[^'\n]+'|"[^"\n]+"|`[^`$\n]+`)\s*[,)]"""
 _TYPES = ("type_annotation", "type_alias_declaration", "type_arguments", "type_query")
-_EXTENSIONS = ("", ".ts", ".tsx", ".js", ".jsx", ".mts", ".mjs", ".cts", ".cjs")
-_ENDINGS = (*_EXTENSIONS, *(f"/index{extension}" for extension in _EXTENSIONS[1:]))
+_EXTENSIONS = (".ts", ".tsx", ".js", ".jsx", ".mts", ".mjs", ".cts", ".cjs")
+_ENDINGS = ("", *_EXTENSIONS, *(f"/index{extension}" for extension in _EXTENSIONS))
 _COMPILED = r"(\.d)?\.[mc]?[jt]sx?$"
 
 
