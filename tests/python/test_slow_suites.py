@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 from analyzers.toolchains.python.fork import first_look, meter, route
-from tests.python.harness import by_change, fast_statuses, results
+from tests.python.harness import by_change, fast_statuses, results, verdicts
 from tests.python.test_incremental import cold_outcome, summary
 from tests.python.test_live import SUMS, starting, watching
 from tests.support import wait_until
@@ -121,7 +121,7 @@ def test_the_run_shows_its_progress_and_a_failure_before_it_ends(project, gate, 
     ("old", "new", "ran_again"),
     [
         ("n + 2", "2 + n", "add writer gate reader"),
-        ("n * 2", "n * 3", "writer gate reader add writer other gate reader"),
+        ("n * 2", "n * 3", "writer add writer other gate reader"),
         ("def other(n)", "def other(n, m=0)", "add writer other gate reader"),
     ],
     ids=["a body", "what a test leaves", "a signature"],
@@ -166,3 +166,20 @@ def test_one_test_that_hangs_does_not_get_the_time_of_the_whole_suite(project, m
     tests = "import naps\ndef test_nap(): naps.nap(300)\n"
     project.write({"naps.py": "import time\ndef nap(n):\n    time.sleep(n - 300)\n", "test_naps.py": tests})
     assert fast_statuses(project, operators="classic", timeout_factor=1) == {"nap: - -> +": "timeout"}
+
+
+def test_a_test_that_leaves_random_data_does_not_send_everything_to_the_whole_suite(project, tmp_path):
+    log = tmp_path / "log"
+    tests = f"""
+        import os, sums
+        KEPT = {{}}
+        def test_leaves_noise(): KEPT["noise"] = os.urandom(8)
+        def test_add(): KEPT["noise"] = sums.add(1) * 0
+        def test_unrelated(): os.write(os.open({str(log)!r}, os.O_WRONLY | os.O_APPEND | os.O_CREAT), b"ran ")
+    """
+    project.write({"test_sums.py": tests})
+    for body in ("n + 2", "2 + n"):
+        project.write({"sums.py": f"def add(n):\n    return {body}\n"})
+        verdict = verdicts(project, operators="classic")["add: + -> -"]
+        assert (verdict.status, verdict.route) == ("survived", "fork")
+        assert log.read_text() == "ran "

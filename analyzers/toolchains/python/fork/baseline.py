@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Set
 from typing import NamedTuple
 
 from analyzers.errors import Cancelled
@@ -19,6 +19,7 @@ from analyzers.toolchains.python.fork.vigil import Message
 from analyzers.toolchains.python.probe.ubtui_probe.wire import SHARES, UNSEEN
 
 _WORTH_SHARING_SECONDS = 0.03
+_LONG_SECONDS = 30
 
 
 class Findings(NamedTuple):
@@ -51,32 +52,37 @@ class Baseline:
 
     def _catch_up(self) -> bool:
         """With less than the whole suite. False if that cannot tell enough."""
-        unfinished = self._ledger.unfinished
-        return self._resume(unfinished) if unfinished else self._observe_stale()
-
-    def _observe_stale(self) -> bool:
-        observer, scene = self._observer, Scene(self._ledger.tests, self._ledger.records)
+        observer, ledger = self._observer, self._ledger
+        if ledger.unfinished:
+            return self._resume(ledger.unfinished)
+        scene = Scene(ledger.tests, ledger.records)
         if self._needs_whole() or scene.has_moved(observer.order_before):
             return False
-        answers = self._observe_shares(scene)
+        return self._renew_records(observer.stale, scene)
+
+    def _needs_whole(self) -> bool:
+        ledger, stale = self._ledger, self._observer.stale
+        untried = len(self._benches) > self._workers and not self._serial
+        seconds, whole = (sum(ledger.expected_seconds(tests)) for tests in (stale, ledger.tests))
+        # A whole run never has to be repeated, and a save does not undo it.
+        is_most_of_a_long_run = seconds > max(_LONG_SECONDS, whole / 2)
+        return untried or len(stale) == len(ledger.tests) or is_most_of_a_long_run
+
+    def _renew_records(self, tests: Set[str], scene: Scene) -> bool:
+        """False if one of these tests now leaves something else, which any later one may meet."""
+        observer = self._observer
+        shares = self._share_out([name for name in self._ledger.tests if name in tests])
+        if not shares:
+            return True
+        lineups = {index: scene.leading_to(share[-1], share) for index, share in enumerate(shares)}
+        observer.measure_progress(lineups)
+        answers = on_each(self._benches[: len(shares)], lambda it: observer.observe(it, lineups[it.index]))
         if not self._all_pass(answers):
             return False
-        records = [record for answer in answers for record in observer.describe(answer)]
+        records = [it for answer in answers for it in observer.describe(answer, only=tests)]
         if stands := scene.stands(records):
             self._ledger.keep(records)
         return stands
-
-    def _needs_whole(self) -> bool:
-        untried = len(self._benches) > self._workers and not self._serial
-        return untried or len(self._observer.stale) == len(self._ledger.tests)
-
-    def _observe_shares(self, scene: Scene) -> list[Message]:
-        observer = self._observer
-        shares = self._share_out([name for name in self._ledger.tests if name in observer.stale])
-        lineups = {index: scene.leading_to(share[-1], share) for index, share in enumerate(shares)}
-        observer.measure_progress(lineups)
-        benches = self._benches[: len(lineups)]
-        return on_each(benches, lambda it: observer.observe(it, lineups[it.index])) if lineups else []
 
     def _share_out(self, names: list[str]) -> list[list[str]]:
         """Stretches of about equal time, one for each bench."""
@@ -102,12 +108,12 @@ class Baseline:
         return False
 
     def _observe_all(self) -> None:
-        self._ledger.unfinished = Unfinished(len(self._benches), [])
-        answers = self._run_whole(None, Scene((), {}), [])
+        self._note_done([])
+        answers = self._run_on_from([], None)
         if len(answers) > 1:
             self._serial = False
         clean = all(map(is_clean, answers))
-        self._finish(answers, self._observer.describe(answers[0]) if clean else self._sort_out(answers), [])
+        self._finish([], self._observer.describe(answers[0]) if clean else self._sort_out(answers), answers)
 
     def _resume(self, unfinished: Unfinished) -> bool:
         """Carry on a whole run that a save cut short. False if it must begin again."""
@@ -116,18 +122,17 @@ class Baseline:
         good = set(order).intersection(unfinished.done) - observer.stale
         if not good or unfinished.benches < len(self._benches) or scene.has_moved(unfinished.done):
             return False
-        passed = order[: 1 + max(index for index, name in enumerate(order) if name in good)]
-        lineup = scene.leading_to(passed[-1], set(passed) - good) + order[len(passed) :]
-        answers = self._run_whole(lineup, scene, passed)
-        if not self._all_pass(answers):
+        done = order[: 1 + max(index for index, name in enumerate(order) if name in good)]
+        if not self._renew_records(set(done) - good, scene):
             return False
-        records = observer.describe(answers[0])
-        if stands := _stands_up_to(scene, passed, records):
-            self._finish(answers, records, passed)
-        return stands
+        rest = order[len(done) :]
+        answers = self._run_on_from(done, scene.leading_to(done[-1], ()) + rest)
+        if is_finished := self._all_pass(answers):
+            self._finish(done, observer.describe(answers[0], only=set(rest)), answers)
+        return is_finished
 
-    def _run_whole(self, lineup: list[str] | None, scene: Scene, passed: list[str]) -> list[Message]:
-        """`passed` is the start of the suite that an earlier run got through."""
+    def _run_on_from(self, done: list[str], lineup: list[str] | None) -> list[Message]:
+        """`done` is the start of the suite that an earlier run got through."""
         observer = self._observer
         observer.measure_progress({0: list(self._ledger.tests) if lineup is None else lineup})
         observer.so_far.clear()
@@ -137,35 +142,30 @@ class Baseline:
                 lambda bench: (observer.control if bench.index else observer.observe)(bench, lineup),
             )
         except Cancelled:
-            self._keep_start(scene, passed)
+            self._keep_progress(done)
             raise
 
-    def _keep_start(self, scene: Scene, passed: list[str]) -> None:
+    def _keep_progress(self, done: list[str]) -> None:
         """Or someone who saves more often than the suite takes would never see it end."""
         observer, reports = self._observer, self._observer.so_far
         if len(reports) < len(self._benches) or any(report["failures"] for report in reports.values()):
             return
-        ran_everywhere = min(report["ran"] for report in reports.values())
+        ran_everywhere = list(reports[0]["records"])[: min(report["ran"] for report in reports.values())]
         observer.bench.cancel = Cancellation()  # Describing may take a short run.
-        records = observer.describe(reports[0])[:ran_everywhere]
-        if _stands_up_to(scene, passed, records):
-            self._ledger.keep(records)
-            self._note_unfinished(passed, records)
+        records = observer.describe(reports[0], only=set(ran_everywhere).difference(done))
+        self._ledger.keep(records)
+        self._note_done([*done, *(record.name for record in records)])
 
-    def _note_unfinished(self, passed: list[str], records: list[Record]) -> None:
-        assert self._ledger.unfinished
-        done = set(passed).intersection(self._ledger.unfinished.done).union(record.name for record in records)
-        self._ledger.unfinished = Unfinished(
-            len(self._benches), [it for it in self._ledger.tests if it in done]
-        )
+    def _note_done(self, tests: list[str]) -> None:
+        self._ledger.unfinished = Unfinished(len(self._benches), tests)
 
-    def _finish(self, answers: list[Message], records: list[Record], passed: list[str]) -> None:
+    def _finish(self, done: list[str], records: list[Record], answers: list[Message]) -> None:
         self._workers = 1 if self._serial else max(self._workers, len(answers))
         self._pace = (
             min(1.0, answers[-1]["seconds"] / answers[0]["seconds"]) if all(map(is_clean, answers)) else 1.0
         )
         self._observer.keep_warm("tests", answers[0])
-        self._ledger.forget(self._ledger.records.keys() - passed - {record.name for record in records})
+        self._ledger.forget(self._ledger.records.keys() - done - {record.name for record in records})
         self._ledger.keep(records)
         self._ledger.unfinished = None
 
@@ -197,9 +197,3 @@ class Baseline:
             self._serial |= not self._vetting.is_flaky(
                 record, observer.bench, cold=not observer.load.can_fork
             )
-
-
-def _stands_up_to(scene: Scene, passed: Sequence[str], records: list[Record]) -> bool:
-    """Past those tests, nothing is known of what they leave."""
-    known = set(passed)
-    return scene.stands(record for record in records if record.name in known)

@@ -38,7 +38,7 @@ class Court(NamedTuple):
     guesses: Guesses
     limits: Limits
     failing: frozenset[str]
-    left_unmutated: dict[tuple[str, ...], object]  # By the tests that ran.
+    left_unmutated: dict[object, object]  # By the tests that ran, and those that only set the scene.
 
 
 class _Unswappable(Exception):
@@ -103,29 +103,32 @@ class Inquest:
 
     def _prove(self, *, impatient: bool) -> Verdict | None:
         tests = self._lineup.proof
-        usual = {test.name: test.leaves for test in tests if test.leaves}
-        scenery = usual.keys() - {test.name for test in self._reach.affected}
-        attempt = self._run(tests, cold=False, impatient=impatient, writers=set(usual), scenery=scenery)
+        writers = {test.name: test.leaves for test in tests if test.leaves}
+        scenery = frozenset(writers.keys() - {test.name for test in self._reach.affected})
+        watch = {"writers": set(writers), "scenery": scenery}
+        attempt = self._run(tests, cold=False, impatient=impatient, **watch)
         if not attempt.passed:
             return self._attribute(attempt)
         # In either case, a test that never runs the mutant may meet what it left behind.
         if self._court.seen.meddles_otherwise(self._mutant, self._reach, set(attempt.answer["evidence"])):
             return None
         left = attempt.answer["left"]
-        is_contained = left == usual or left == self._left_unmutated(tests, set(usual))
-        if not is_contained:
+        # Where the affected tests leave what they always do, the others differ only by their own chance.
+        usual = {name: leaves for name, leaves in writers.items() if name not in scenery}
+        if left != usual and left != self._left_unmutated(tests, watch):
             return None
         return self._hunt(self._lineup.rethrows(), cold=False) or attempt.verdict(self._mutant.file)
 
-    def _left_unmutated(self, tests: Sequence[Record], writers: set[str]) -> object:
+    def _left_unmutated(self, tests: Sequence[Record], watch: Message) -> object:
         """Other people's caches can make a few tests leave other state than they do in the whole suite."""
         court, names = self._court, tuple(test.name for test in tests)
-        if names not in court.left_unmutated:
+        key = names, watch["scenery"]
+        if key not in court.left_unmutated:
             with court.crew.turn_for(tests):
-                request = {"tests": names, "writers": writers}
+                request = {"tests": names, **watch}
                 answer = court.crew.run_unmutated(self._bench, request, court.limits, cold=False)
-            court.left_unmutated[names] = answer.get("left")
-        return court.left_unmutated[names]
+            court.left_unmutated[key] = answer.get("left")
+        return court.left_unmutated[key]
 
     def _whole(self) -> Verdict:
         vetting = self._court.vetting

@@ -29,7 +29,7 @@ class Record(NamedTuple):
     seconds: float
     cpu: float
     turns: int  # Of its busiest `while` loop.
-    leaves: str  # A digest of the state that it leaves for later tests; empty for none.
+    leaves: str  # A digest of what it changes that later tests can reach; empty for none.
     traits: frozenset[str]
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Container, Mapping, Sequence
 from functools import cached_property
 
 from analyzers.errors import MeasureError
@@ -61,8 +61,8 @@ class Observer:
         """With only the marks that a mutant's run has."""
         return self._run(bench, {"tests": tests, "keep going": True}, float("inf"))
 
-    def describe(self, answer: Message) -> list[Record]:
-        reports = answer["records"]
+    def describe(self, answer: Message, only: Container[str] | None = None) -> list[Record]:
+        reports = {name: it for name, it in answer["records"].items() if only is None or name in only}
         self._fetch_outlines(set().union(*(report["hits"] for report in reports.values())))
         load = self.load._replace(native=self.load.native or answer["native"])
         return [self.ledger.describe_test(name, report, load) for name, report in reports.items()]

@@ -15,10 +15,10 @@ from collections import deque
 from collections.abc import Iterable
 from operator import is_
 from types import FunctionType, ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
 from .audit import Audit
-from .contents import ATOMS, NOISE, Parts, attribute, contents, home_of
+from .contents import ATOMS, NOISE, attribute, contents, home_of
 from .project import Project
 from .wire import digest
 
@@ -49,17 +49,28 @@ class _Watch:
 class _Node:
     def __init__(self, subject: Any, label: str, depth: int) -> None:
         self.subject, self.label, self.depth = subject, label, depth
-        self.parts: Parts = {}
-        self.original: Parts = {}
-        self.shares: dict[Any, int] = {}  # What each part that differs from the original adds to the total.
+        self.parts, triggers = contents(subject)
+        self.watch = _Watch(triggers)
 
-    def refresh(self) -> list[Any]:
-        """Returns the slots whose parts have come, gone or changed."""
+    def refresh(self) -> list[_Change]:
         before = self.parts
         self.parts, triggers = contents(self.subject)
         self.watch = _Watch(triggers)
-        changed = [slot for slot, part in self.parts.items() if not _is_same_part(before.get(slot), part)]
-        return changed + [slot for slot in before if slot not in self.parts]
+        new = (part for slot, part in self.parts.items() if not _is_same_part(before.get(slot), part))
+        gone = (part for slot, part in before.items() if slot not in self.parts)
+        return [
+            *(_Change(self, *part, False) for part in new),
+            *(_Change(self, *part, True) for part in gone),
+        ]
+
+
+class _Change(NamedTuple):
+    """A part that has come, gone or been replaced."""
+
+    node: _Node
+    key: Any
+    value: Any
+    is_gone: bool
 
 
 class _Group(_Watch):
@@ -76,55 +87,46 @@ class State:
         self._groups: list[_Group] = []
         self._polled: dict[str, Any] = {}
         self._surroundings: dict[str, Any] = {}
-        self._total = 0
         self._survey()
         self.watch("", self._surroundings)
         self.accept()
 
     def watch(self, label: str, value: object) -> None:
         """Also follow an object that tests share without any module holding it."""
-        for node in self._explore([(label, None, value, 0)]):
-            node.original = node.parts
+        self._explore([(label, None, value, 0)])
 
     def accept(self, thorough: bool = False) -> None:
-        """Before the first test: take things as they now are for the original.
+        """Before the first test: take things as they now are.
 
         The quick check sees what an object holds, and so misses a key that was only renamed.
         """
-        for node, _ in self._differences(thorough):
-            node.original = node.parts
+        self._differences(thorough)
 
     def changes(self) -> str:
-        """Empty if nothing changed since the last call; else a digest of all that is not original."""
-        differences = self._differences(thorough=False)
-        for node, slots in differences:
-            for slot in slots:
-                share = self._share(node, slot)
-                self._total += share - node.shares.get(slot, 0)
-                node.shares[slot] = share
-        return f"{self._total:x}" if differences else ""
+        """A digest of what changed since the last call; empty for nothing.
 
-    def _differences(self, thorough: bool) -> list[tuple[_Node, list[Any]]]:
+        It omits what was there before, or one test that leaves random data would unsettle all later ones.
+        """
+        lines = sorted(map(self._describe, self._differences(thorough=False)))
+        return digest("\n".join(lines).encode(errors="replace")) if lines else ""
+
+    def _differences(self, thorough: bool) -> list[_Change]:
         self._survey()
-        found: list[tuple[_Node, list[Any]]] = []
+        found: list[_Change] = []
         for position, group in enumerate(self._groups):
             if thorough or group.has_moved():
                 found += _refreshed(group.nodes, thorough)
                 self._groups[position] = _Group(group.nodes)
-        arrivals = [
-            (node.label, *node.parts[slot], node.depth)
-            for node, slots in found
-            for slot in slots
-            if slot in node.parts
+        arrivals = [(it.node.label, it.key, it.value, it.node.depth) for it in found if not it.is_gone]
+        return found + [
+            _Change(node, *part, False) for node in self._explore(arrivals) for part in node.parts.values()
         ]
-        return found + [(node, list(node.parts)) for node in self._explore(arrivals)]
 
-    def _share(self, node: _Node, slot: Any) -> int:
-        original, part = node.original.get(slot), node.parts.get(slot)
-        if _is_same_part(original, part):
-            return 0
-        line = f"{node.label} {bool(part)} {self._name(part or original)}".replace(self._project.home, "")
-        return int(digest(line.encode(errors="replace")), 16)
+    def _describe(self, change: _Change) -> str:
+        node, key, value, is_gone = change
+        # A member of a set has no key to be known by.
+        part = (key,) if is_gone and key is not None else (key, value)
+        return f"{node.label} {is_gone} {self._name(part)}".replace(self._project.home, "")
 
     def _survey(self) -> None:
         now: dict[str, Any] = {name: sys.modules.get(name) for name in sorted(self._project.loaded)}
@@ -174,7 +176,6 @@ class State:
         elif id(value) not in self._labels and (inner := self._depth_of(value, depth)) >= 0:
             self._labels[id(value)] = label
             nodes.append(_Node(value, label, inner))
-            nodes[-1].refresh()
             return [(label, *part, inner) for part in nodes[-1].parts.values()]
         return []
 
@@ -218,13 +219,12 @@ class State:
         return f"{kind.__name__} {self._labels.get(id(value))}"
 
 
-def _refreshed(nodes: list[_Node], thorough: bool) -> list[tuple[_Node, list[Any]]]:
-    moved = (node for node in nodes if thorough or node.watch.has_moved())
-    return [(node, slots) for node in moved if (slots := node.refresh())]
+def _refreshed(nodes: list[_Node], thorough: bool) -> list[_Change]:
+    return [change for node in nodes if thorough or node.watch.has_moved() for change in node.refresh()]
 
 
-def _is_same_part(old: tuple[Any, Any] | None, new: tuple[Any, Any] | None) -> bool:
-    return _is_same(old[1], new[1]) if old and new else old is new
+def _is_same_part(old: tuple[Any, Any] | None, new: tuple[Any, Any]) -> bool:
+    return old is not None and _is_same(old[1], new[1])
 
 
 def _is_same(old: Any, new: Any) -> bool:

@@ -125,7 +125,7 @@ class Trial:
             self._collect_into(self._usage)
         failure, _ = self._runner.run(index, following)
         self._ran += 1
-        if is_scenery:  # Only what it leaves matters to the verdict, and not what it uses.
+        if is_scenery:  # It cannot meet the mutant, so what it uses is no part of the verdict.
             self._collect_into(Usage())
         if failure is not None:
             self._failures[self._name] = failure
@@ -145,7 +145,7 @@ class Trial:
         due = self._name in writers or following is None or following in writers
         if due or self._ran <= _CHECK_INTERVAL or self._ran % _CHECK_INTERVAL == 0:
             assert self._state
-            if changes := self._state.changes():
+            if (changes := self._state.changes()) and self._name not in self._request["scenery"]:
                 self._left[self._name] = changes
 
     def _observe(self, index: int, following: int | None) -> dict[str, Any]:
