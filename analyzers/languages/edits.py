@@ -110,8 +110,8 @@ def next_number(node: Node) -> Iterator[Edit]:
         yield replace("number", node, f"{int(match[1], 0) + 1}{match[2] or ''}")
     elif match := re.fullmatch(r"((?!0\d)[\d.]+(?:[eE][-+]?\d+)?)([fFdDM]|f32|f64)?", digits):
         value = float(match[1])
-        if value + 1 != value:
-            yield replace("number", node, f"{value + 1:.15}{match[2] or ''}")
+        if float(larger := f"{value + 1:.15}") != value:
+            yield replace("number", node, larger + (match[2] or ""))
 
 
 NUMBER = (flip_constant, next_number)

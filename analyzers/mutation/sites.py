@@ -143,8 +143,7 @@ def _reasons(sites: list[_Site], noise: list[tuple[int, int, str]]) -> Iterator[
             if end > reach:
                 reach, reason = end, why
         # A statement may end in a semicolon that the noisy call inside it lacks.
-        covers = site.edit.start_byte < reach and site.edit.end_byte <= reach + (site.edit.operator == "call")
-        yield reason if covers else None
+        yield reason if site.edit.end_byte <= reach + (site.edit.operator == "call") else None
 
 
 def _signatures(sites: list[_Site], outline: Outline) -> Iterator[str]:

@@ -31,7 +31,7 @@ class _Folder(NamedTuple):
     path: str  # Empty for the root, else with a `/` at the end.
     ignores: Ignores
     included: bool
-    wanted: bool = False  # Brought back by the settings, whatever it holds.
+    wanted: bool  # The root, or brought back by the settings: searched whatever it holds.
     in_project_top: bool = False
 
 
@@ -46,11 +46,11 @@ class Discovery:
         """The source files at or below a root-relative path, which need not exist."""
         self.unreadable = {path: why for path, why in self.unreadable.items() if not is_within(path, under)}
         route = under.split("/") if under else []
-        todo = [_Folder("", Ignores.around(self._root), included=not self._include)]
+        todo = [_Folder("", Ignores.around(self._root), included=not self._include, wanted=True)]
         while todo:
             folder = todo.pop()
             entries = self._list(folder.path)
-            if not folder.path or folder.wanted or not _holds_no_source(folder, entries):
+            if folder.wanted or not _holds_no_source(folder, entries):
                 depth = folder.path.count("/")
                 yield from self._search(folder, entries, route[depth : depth + 1] or entries, todo)
 

@@ -22,7 +22,7 @@ class Unit(NamedTuple):
     digest: str  # Of the tokens, so comments and layout do not move it.
     private: bool
     partial: bool  # Holds syntax that the grammar rejected.
-    suppressed: bool = False  # By a `ubtui: ignore` comment on or just above its first line.
+    suppressed: bool  # By a comment on or just above its first line.
 
     @property
     def id(self) -> str:

@@ -186,7 +186,8 @@ class Outline:
 
 
 def _within(spans: list[Span], region: Region) -> list[Span]:
-    return spans[bisect_left(spans, (region.start_byte, 0)) : bisect_left(spans, (region.end_byte, 0))]
+    start, end = region.start_byte, region.end_byte
+    return spans[bisect_left(spans, (start, start)) : bisect_left(spans, (end, end))]
 
 
 def last_line(node: Node) -> int:

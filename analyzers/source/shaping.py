@@ -52,9 +52,7 @@ def _note_string(walk: Walk, node: Node) -> bool:
     start, end = span = node.byte_range
     walk.strings.append(span)
     interpolations = walk.grammar.language.structure.interpolations
-    return walk.utf8.find(b"{", start, end) >= 0 and any(
-        each.type in interpolations for each in node.children
-    )
+    return b"{" in walk.utf8[start:end] and any(each.type in interpolations for each in node.children)
 
 
 def skim(walk: Walk, node: Node, outer: Parts) -> Parts:

@@ -130,6 +130,7 @@ def test_a_change_is_looked_into_as_far_as_it_can_reach(hint, place):
         ("[a-b].py", "-.py c.py d/e/f.py"),
         ("[^a-b].py", "a.py b.py"),
         ("[a-a].py", "-.py b.py c.py d/e/f.py"),
+        ("[]", "-.py a.py b.py c.py d/e/f.py"),
         ("[c].py", "-.py a.py b.py d/e/f.py"),
         ("[[:unknown:]].py", "-.py a.py b.py c.py d/e/f.py"),
         ("d/*\n!d/e/", "-.py a.py b.py c.py d/e/f.py"),

@@ -67,6 +67,7 @@ def test_java_scores():
         ("a.ts", "class A { f() { this.#%s() } }", "open", "close"),
         ("a.ts", "function f() { return `${%s(a)}` }", "open", "close"),
         ("a.ts", "function f() { for (const a %s b) {} }", "in", "of"),
+        ("a.js", "function f() { return g(a%sb) }", "?.", "."),
         ("a.tsx", "function f() { return <%s /> }", "Open", "Close"),
         ("A.java", "class A { void f() { new B() { void g() { %s(); } }; } }", "open", "close"),
         ("A.java", "class A { void f() { g(B::%s); } }", "open", "close"),

@@ -59,6 +59,12 @@ def test_a_move_that_is_not_staged_changes_no_lines(repository):
     assert found.former_names == {"moved.py": "a.py"}
 
 
+def test_a_tracked_file_that_takes_the_text_of_a_deleted_one_is_edited(repository):
+    (repository.root / "a.py").replace(repository.root / "b.py")
+    found = changes(repository.root)
+    assert (found.lines, found.deleted) == ({"b.py": set(range(1, 11))}, {"a.py"})
+
+
 def test_reading_never_touches_the_index(repository):
     index = repository.root / ".git" / "index"
     os.utime(repository.root / "a.py", (1, 1))  # Makes git want to refresh the index.

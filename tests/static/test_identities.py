@@ -27,3 +27,10 @@ def test_identities_are_the_same_in_every_release(path, shapes, functions, mutan
     assert summary(form.shape for form, _ in read.forms()) == shapes
     assert summary(unit.digest for unit in read.units) == functions
     assert summary(mutant.id for mutant in read.mutants("full")) == mutants
+
+
+def test_equal_statements_are_numbered_the_same_in_every_release():
+    assert [mutant.id for mutant in facts("a.py", "f()\nf()").mutants("full")] == [
+        "d16fba431e2cc83f19f2",
+        "fe15763616a814083ac2",
+    ]

@@ -73,6 +73,8 @@ def test_a_file_of_no_known_language_is_an_error():
         ("a.py", "x = 1\ndef f[T = int](): pass\ndef g[T = int](): pass", 2, False),
         ("a.py", "def f[T = int](): pass\ndef g(:\n    pass\ndef h(:\n    pass", 2, True),
         ("a.ts", "f()\ninterface A {\n a: (1\n}\n", 3, False),
+        ("a.ts", "declare module 'a' {\nfunction f() { g((1\n) }\n}", 2, True),
+        ("a.ts", "function f() {}declare module 'a' {\nlet a = g((1\n);\n}function g() {}", 3, False),
         ("a.clj", "(f)\n(defn f [a]\n  (inc a)\n", 2, True),
     ],
 )
@@ -83,3 +85,4 @@ def test_rejected_syntax_blocks_only_where_it_may_hide_code(path, source, line, 
 
 def test_comments_in_a_row_are_counted_across_blank_lines():
     assert "a.py has over 5,000 lines of comments" in facts("a.py", b"  # a\r\n\r\n" * 6000).problem.message
+    assert refusal(b"#\n\n" * 5000, scan.language_for("a.py")) is None

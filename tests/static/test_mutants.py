@@ -227,6 +227,12 @@ def test_lines_and_columns_start_at_one(source):
 
 def test_a_broken_file_keeps_the_mutants_of_its_sound_functions():
     assert ("+", "-") in changes("a.py", "def f(a):\n    return a + 2\n\ndef g(:\n")
+    assert changes("a.clj", "(f (inc a)") == [("inc", "dec")]
+
+
+def test_a_suppressed_function_is_not_replaced_as_an_argument():
+    source = "x = use(function (\n a) { // ubtui: ignore\n})"
+    assert [mutant.suppressed for mutant in facts("a.ts", source).mutants("full")] == [True]
 
 
 @pytest.mark.parametrize(

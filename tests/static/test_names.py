@@ -34,6 +34,8 @@ SCRIPT = [
     ("api.get('/a', guard).get('/b', () => 1); router.get('a', () => 1)", "GET /b, GET a"),
     ("app.set('x').get(() => 1)", "GET"),
     ("app.listen('/a', () => 1); get('/a', () => 1)", "(listen callback), (get callback)"),
+    ("x = function () {}.get('/a')", "x"),
+    ("declare module 'a' { function f() {} }", ""),
     ("new app.get('/a', () => 1)", "(get callback)"),
     ("app.get('/a', [() => 1]); app.get`${() => 1}`", "(anonymous), (anonymous)#2"),
 ]
@@ -61,6 +63,7 @@ JAVA = [
 CLOJURE = [
     ("(defn- a [] 1) (defn b []) (s/defn c [] 1) (defn d) (def ^:private e (fn [] 1))", "-a, b, c, -e"),
     ("(def a (memoize (fn [] 1))) (defonce b [#(inc %)]) (run! (fn [] 1) c)", "-a, -b, -(anonymous)"),
+    ("(def a (fn [] 1))", "a"),
     ("(def a (let [b 1] (fn [] b))) (def c (vec 1))", "-a"),
     ("(deftype A [] P (f [_]) (g) ((h) 1)) (extend-type B P (f [_] 1))", "A.f, B.f"),
     ("(defn f [] (fn [] 1) (reify P (g [_] 1)))", "f"),
@@ -105,9 +108,10 @@ def test_namespaces(path, source, namespace):
         ("a.go", "func f() {\n type T int\n g()\n}", [(3,)]),
         ("a.rs", "fn f() {\n #[test]\n fn t() {\n a() }\n g()\n}", [(5,)]),
         ("a.clj", '(defn f\n "Doc."\n [a]\n (g)\n a)', [(4, 5)]),
-        ("a.clj", "(defn f\n {:a 1\n :b 2}\n ([]\n 1)\n ([a]\n a))", [(5, 6, 7)]),
+        ("a.clj", "(defn f\n {:a 1\n :b 2}\n ([a]\n 1)\n ([a b]\n a))", [(5, 6, 7)]),
         ("a.clj", "(defmethod f [:a\n :b]\n [a]\n a)", [(4,)]),
         ("a.clj", "(def f (fn\n [a]\n a))\n(run (fn\n [a]\n a)\n #(g\n %))", [(3,), (6,), (7, 8)]),
+        ("a.ts", "const f = () =>\n a", [(2,)]),
         ("a.clj", "(deftype A [] P (f\n [a]\n a))", [(3,)]),
     ],
 )

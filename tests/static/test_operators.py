@@ -11,7 +11,7 @@ TABLES = [
         "a.py",
         "x = %s",
         "number",
-        {".5": ["1.5"], "1e3": ["1001.0"], "1e99": [], "2j": [], "0b" + "1" * 20_000: []},
+        {".5": ["1.5"], "1e3": ["1001.0"], "1e15": [], "2j": [], "0b" + "1" * 20_000: []},
     ),
     ("A.java", "class A { int a = %s; }", "number", {"2L": ["3L"], "1.5f": ["2.5f"], "010": []}),
     ("a.py", "x = %s", "string", {"''": ["'XX'"], "rb'a'": ["rb'XXaXX'"], '"""a""b"""': ['"""XXa""bXX"""']}),
@@ -20,7 +20,12 @@ TABLES = [
     ("a.py", "x = %s", "arithmetic", {"('a' + b) + (c - d)": ["+"], "a+-b": ["- "], "a*-b": ["/"]}),
     ("a.py", "x = %s", "equality", {"a == 'a'": ["!="]}),
     ("a.py", "x = %s", "unary", {"+a": [], "~a": [], "not a": [""], "a if-b else c": [" "]}),
-    ("a.py", "%s", "argument", {"f(a, *b, k=c)": ["None"] * 2, "f(-1, (2), k=+3)": [], "class A(B): 1": []}),
+    (
+        "a.py",
+        "%s",
+        "argument",
+        {"f(a, *b, k=c)": ["None"] * 2, "f(-1, (2), k=+ # Why.\n 3)": [], "class A(B): 1": []},
+    ),
     (
         "a.py",
         "%s",
@@ -138,3 +143,4 @@ def test_a_deleted_python_operator_leaves_the_indentation_as_it_is(source, expec
 def test_each_skipped_mutant_is_counted_under_the_outermost_reason():
     source = "log.info(0, cast(A[0], b))\nx: A[0] = 2\nlog.info(0)"
     assert facts("a.py", source).skipped("standard") == {"logging": 5, "types": 1}
+    assert facts("a.py", "__all__ = log.info(0)").skipped("standard") == {"metadata": 1}

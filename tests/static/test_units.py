@@ -1,7 +1,11 @@
+import marshal
+
 import pytest
 
 from analyzers.languages import is_test, language_of
+from analyzers.source.scan import scan
 from tests.static.reading import complexities, facts
+from tests.static.samples import SOURCES
 
 
 def test_python_decisions():
@@ -91,6 +95,18 @@ def test_comments_braces_and_types_are_not_body_lines():
 def test_the_digest_follows_the_code_and_not_the_layout(other, is_same):
     [unit] = facts("a.py", "def f(a):\n    if a:\n        g('x y')\n        h()\n").units
     assert (facts("a.py", other).units[0].digest == unit.digest) is is_same
+
+
+def test_white_space_counts_inside_a_tagged_clojure_string():
+    one, other = (facts("a.clj", f'(defn f [] #my/tag "{text}")').units[0] for text in ("a b", "ab"))
+    assert one.digest != other.digest
+
+
+@pytest.mark.parametrize("path", SOURCES)
+def test_skimming_finds_the_same_functions_and_imports(path):
+    skimmed, whole = (scan(path, SOURCES[path].encode(), shapes=shapes) for shapes in (False, True))
+    for part in ("units", "imports"):
+        assert marshal.loads(getattr(skimmed, part)) == marshal.loads(getattr(whole, part))
 
 
 def test_typescript_decisions():
@@ -254,6 +270,7 @@ def test_java_units():
         ('(case k 1 "a" 2 "b" "c")', 3),
         ("(cond-> x a inc b dec)", 2),
         ("(some-> x f g)", 2),
+        ("(do (some-> x) (condp))", 0),
         ('(do #_(if a b) "(if a b)" \\( (comment (if a b)))', 0),
         ("(map #(or % 1) [#'x x# ##Inf x' #js [(if a b)]])", 2),
     ],
@@ -301,6 +318,7 @@ def test_a_rejected_type_is_a_notice_but_lost_code_blocks():
         ("a.py", "# ubtui: ignore - legacy\n@cached\ndef f(): pass\ndef g(): pass"),
         ("a.py", "def f(\n  a,\n):  # ubtui: ignore\n  pass\ndef g(): 'ubtui: ignore'"),
         ("a.rs", "// ubtui: ignore\n#[inline]\nfn f() {}\nfn g() {}"),
+        ("a.rs", " /// ubtui: ignore\nfn f() {}\nfn g() {}"),
         ("a.ts", "/* ubtui: ignore */\nexport const f = () => {}\nconst g = () => {}"),
         ("a.clj", ";; ubtui: ignore\n(defn f [] 1)\n(defn g [] 1)"),
     ],

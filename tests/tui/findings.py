@@ -32,9 +32,8 @@ def result(file="a.py", line=1, status=Status.SURVIVED, **fields):
 def risk(file="a.py", name="f", complexity=5, covered=5, lines=10, line=1):
     body = tuple(range(line + 1, line + 1 + lines))
     place = (line, line + lines, 0, 0)
-    unit = Unit(
-        file, "python", "a", name, name, *place, complexity, (), body, f"code{complexity}", False, False
-    )
+    flags = (False, False, False)
+    unit = Unit(file, "python", "a", name, name, *place, complexity, (), body, f"code{complexity}", *flags)
     return Risk(unit, 100 * covered / lines, body[:covered], body[covered:])
 
 

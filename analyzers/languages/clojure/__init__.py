@@ -23,10 +23,8 @@ _BRANCHES = kinds("if if-not if-let if-some when when-not when-let when-some whe
 # How many decisions a form makes, from the number of forms after its head.
 _CLAUSES: dict[str, Callable[[int], int]] = {
     **dict.fromkeys(_BRANCHES, lambda count: 1),
-    "cond": lambda count: count // 2,
+    **dict.fromkeys(("cond", "case", "cond->", "cond->>"), lambda count: count // 2),
     "condp": lambda count: (count - 2) // 2,
-    "case": lambda count: count // 2,
-    **dict.fromkeys(("cond->", "cond->>"), lambda count: (count - 1) // 2),
     **dict.fromkeys(("some->", "some->>"), lambda count: count - 1),
 }
 # Where the body starts in forms that run all of it and give the value of its last form.

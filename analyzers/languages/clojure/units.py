@@ -27,7 +27,7 @@ def _definition(node: Node) -> Scope | None:
         return None
     name, is_private = symbol(forms[1]), head == "defn-" or ":private" in text(forms[1])
     if head == "def" and head_of(forms[-1]) == "fn":
-        return Scope(Role.FUNCTION, name, body_of(forms_in(forms[-1])[1:]), is_private)
+        return Scope(Role.FUNCTION, name, body_of(forms_in(forms[-1])), is_private)
     if head == "defmethod":
         return Scope(Role.FUNCTION, f"{name} {' '.join(text(forms[2]).split())}", body_of(forms[3:]))
     return Scope(Role.FUNCTION, name, body_of(forms[2:]), is_private) if head in DEFINERS else None
@@ -37,10 +37,10 @@ def _unnamed_function(node: Node) -> Scope | None:
     """A method of a type, or a `fn` with no function around it."""
     forms = forms_in(node)
     if node.type == "anon_fn_lit" or head_of(node) == "fn":
-        body = forms if node.type == "anon_fn_lit" else body_of(forms[1:])
+        body = forms if node.type == "anon_fn_lit" else body_of(forms)
         return Scope(Role.FUNCTION, _defined_around(node), body, private=True)
     if head_of(node.parent) in IMPLEMENTERS and head_of(node) and len(forms) > 1:
-        return Scope(Role.FUNCTION, head_of(node), body_of(forms[1:]), owner=_implementer(node))
+        return Scope(Role.FUNCTION, head_of(node), body_of(forms), owner=_implementer(node))
     return None
 
 
