@@ -131,6 +131,12 @@ def test_a_loop_whose_turns_are_only_slower_is_left_to_end(project):
     assert statuses(project, operators="classic")["scan: - -> +"] == "survived"
 
 
+def test_a_mutant_that_is_slower_on_a_large_heap_survives(project):
+    misdeed = "heap = [iter([0]) for _ in range(400_000)]; sum(number for number in range(6_000_000))"
+    project.write({"risky.py": GUARDED.format(misdeed=misdeed), "test_risky.py": TESTS})
+    assert statuses(project, operators="classic", memory_limit_mb=600)["guarded: > -> >="] == "survived"
+
+
 def test_a_run_that_finishes_just_as_it_is_looked_at_is_no_kill(project, monkeypatch):
     is_gone = vigil._is_gone
     monkeypatch.setattr(vigil, "_is_gone", lambda pid: wait_until(lambda: is_gone(pid)))

@@ -236,3 +236,16 @@ def test_every_supported_interpreter_gives_the_same_results(project, version):
     project.edit("test_shop.py", "def test_total(): assert shop.Cart().total([9]) == 18 * shop.LIMIT\n", "")
     view = measure(project, Request(coverage=True), python=None)
     assert [risk.coverage for risk in view.files["shop.py"].risks] == [100.0, 100.0]
+
+
+@pytest.mark.parametrize("route", ["fast", "plain"])
+def test_a_mutant_that_breaks_the_projects_own_pytest_plugin_is_killed(project, route):
+    plugin = """
+        NAMES = ["a"] * 2
+        def pytest_configure(config): config.names = ["a"] + NAMES
+        def pytest_collection_modifyitems(items): items[:] = items + []
+    """
+    settings = "[pytest]\naddopts = -p helpful\npythonpath = .\n"
+    project.write({"helpful.py": plugin, "pytest.ini": settings, "test_it.py": "def test_it(): pass\n"})
+    found = statuses(project, operators="standard", route=route)
+    assert [found[name] for name in found if name.endswith(("* -> /", "+ -> -"))] == ["killed"] * 3

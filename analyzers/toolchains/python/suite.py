@@ -27,6 +27,7 @@ PROBE_FOLDER = Path(__file__).parent / "probe"
 _PLUGIN = "ubtui_probe.pytest_plugin"
 _PYTEST_SECTIONS = {"pyproject.toml": "[tool.pytest", "setup.cfg": "[tool:pytest]", "tox.ini": "[pytest]"}
 _NO_TESTS_COLLECTED = 5
+_PYTEST_CRASH = re.compile(r"\A(Error while loading plugin|Traceback)|^INTERNALERROR> ", re.MULTILINE)
 _UNITTEST_FAILURE = re.compile(r"^(?:FAIL|ERROR|UNEXPECTED SUCCESS): (\S+) \(([^)\s]*)\)", re.MULTILINE)
 _UNITTEST_COUNT = re.compile(r"^Ran (\d+) tests? in ", re.MULTILINE)
 _SAMPLED_TESTS = 40
@@ -210,17 +211,27 @@ def _new_journal(bench: Bench) -> dict[str, str]:
 
 
 def _read_pytest(bench: Bench, finished: Finished) -> SuiteRun | None:
-    if "while loading conftest" in finished.output and finished.code:
-        return SuiteRun(Outcome.FAILED, (at_load("conftest.py"),), 0, finished.output)
     journal = bench.scratch / "journal"
-    if not journal.exists():
-        return None
-    text = journal.read_text(errors="replace").replace(str(bench.files.top), "")
+    text = journal.read_text(errors="replace").replace(str(bench.files.top), "") if journal.exists() else ""
     events = [entry.partition(" ")[::2] for entry in text.split("\0")[:-1]]
     failed = list(_failures(events))
-    if finished.code == _NO_TESTS_COLLECTED and not failed:
-        finished = finished._replace(code=0)
-    return conclude(finished, failed, sum(event == "started" for event, _ in events))
+    if finished.code and not failed:
+        if broken := _broken_plugin(bench, finished.output):
+            return SuiteRun(Outcome.FAILED, (at_load(broken),), 0, finished.output)
+        finished = finished._replace(code=0) if finished.code == _NO_TESTS_COLLECTED else finished
+    started = sum(event == "started" for event, _ in events)
+    return conclude(finished, failed, started) if journal.exists() else None
+
+
+def _broken_plugin(bench: Bench, output: str) -> str | None:
+    """The project's own conftest or plugin, if pytest gave up because that raised."""
+    if "while loading conftest" in output:
+        return "conftest.py"
+    own_frame = (
+        rf'(?:^(?![/.]|INTERNALERROR| )|File "{re.escape(str(bench.copy))}/)([^\n":]+\.py)(?:", line|:\d)'
+    )
+    files = re.findall(own_frame, output, re.MULTILINE) if _PYTEST_CRASH.search(output) else []
+    return files[-1] if files else None
 
 
 def _failures(events: list[tuple[str, str]]) -> Iterator[str]:

@@ -98,8 +98,8 @@ class Crew:
         """Tests that use a fixed port or path run on one bench at a time."""
         return self._shared_resources if any(SHARES in test.traits for test in tests) else nullcontext()
 
-    def tidy(self, bench: Bench) -> None:
-        self._workers[bench.index].tidy()
+    def tidy(self, bench: Bench, *, unwatched: bool = False) -> None:
+        self._workers[bench.index].tidy(unwatched=unwatched)
 
     def close(self) -> None:
         for worker in self._workers.values():

@@ -15,7 +15,9 @@ from typing import NamedTuple
 from analyzers.execution.bench import Bench
 from analyzers.mutation.guesses import Guesses
 from analyzers.mutation.model import Mutant, Status, Verdict
+from analyzers.mutation.plain import KEPT_OUTPUT, try_suite
 from analyzers.source.text import splice
+from analyzers.toolchains.base import Outcome
 from analyzers.toolchains.python.fork.attempt import Attempt
 from analyzers.toolchains.python.fork.crew import Crew
 from analyzers.toolchains.python.fork.inputs import SUITE
@@ -58,8 +60,8 @@ class Inquest:
     def verdict(self) -> Verdict:
         if self._is_swappable():
             with contextlib.suppress(_Unswappable):
-                return self._in_forks() or self._whole()
-        return self._in_fresh_imports() or self._whole()
+                return self._in_forks() or self._last_word()
+        return self._in_fresh_imports() or self._last_word()
 
     def quick_verdict(self) -> Verdict | None:
         """A kill needs no knowledge of the other tests. A survivor has passed only these."""
@@ -129,6 +131,28 @@ class Inquest:
                 answer = court.crew.run_unmutated(self._bench, request, court.limits, cold=False)
             court.left_unmutated[key] = answer.get("left")
         return court.left_unmutated[key]
+
+    def _last_word(self) -> Verdict:
+        """Where the runner gives up, only its own words tell whether the project's code made it."""
+        verdict, court = self._whole(), self._court
+        if verdict.status is not Status.ERROR or not verdict.route:
+            return verdict
+        try:
+            with self._bench.files.edited(self._mutant.file, self._content):
+                run = try_suite(
+                    court.crew.suite,
+                    self._bench,
+                    timeout=court.limits.seconds,
+                    memory_limit=court.limits.memory,
+                ).run
+        finally:
+            court.crew.tidy(self._bench, unwatched=True)
+        if run.outcome is not Outcome.FAILED or run.count:
+            return verdict
+        killer = next(iter(run.failed), None)
+        return verdict._replace(
+            status=Status.KILLED, killed_by=killer, reason="", output=run.output[-KEPT_OUTPUT:]
+        )
 
     def _whole(self) -> Verdict:
         vetting = self._court.vetting

@@ -96,11 +96,11 @@ class Worker:
             self.close()
         return answer
 
-    def tidy(self) -> None:
-        """Undo what the last run did to the disk. A run that ended badly may not have had time to say."""
-        if self._status[wire.COPY_DIRTY]:
+    def tidy(self, *, unwatched: bool = False) -> None:
+        """Undo what the last run did to the disk. One with no probe in it has not said what that was."""
+        if unwatched or self._status[wire.COPY_DIRTY]:
             self.bench.files.repair(self._made_at_load[0])
-        if self._status[wire.TEMPORARY_DIRTY]:
+        if unwatched or self._status[wire.TEMPORARY_DIRTY]:
             self.bench.tidy(self._made_at_load[1])
         self._status[wire.COPY_DIRTY] = self._status[wire.TEMPORARY_DIRTY] = 0
 

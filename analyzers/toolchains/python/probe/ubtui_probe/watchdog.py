@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import linecache
 import re
 import signal
@@ -26,16 +27,28 @@ class Watchdog:
     def __init__(self, project: Project, give_up: Callable[[str], None]) -> None:
         self._project = project
         self._give_up = give_up
-        self._cpu = time.process_time
+        self._cpu, self._clock = time.process_time, time.monotonic  # Bound before a test can freeze them.
         self._last: tuple[float, list[tuple[int, int]]] = (0.0, [])
         self.start_test()
-        signal.signal(NUDGE, self._look)
+        self._rests_until = 0.0
+        signal.signal(NUDGE, self._answer_nudge)
 
     def start_test(self) -> None:
         self._started = self._cpu()
         self._loops: Loops | None = None
 
-    def _look(self, number: int, interrupted: FrameType | None) -> None:
+    def _answer_nudge(self, number: int, interrupted: FrameType | None) -> None:
+        """On a large heap a look outlasts the next nudge. It must not nest, starve the test or fail it."""
+        start, cpu = self._clock(), self._cpu()
+        if start < self._rests_until:
+            return
+        self._rests_until = float("inf")
+        with contextlib.suppress(Exception):
+            self._look(interrupted)
+        self._started += self._cpu() - cpu
+        self._rests_until = self._clock() + self._clock() - start
+
+    def _look(self, interrupted: FrameType | None) -> None:
         status = self._project.status
         own = sys._getframe()
         frames = [
@@ -53,7 +66,7 @@ class Watchdog:
             and all(_is_stuck(frame, status[wire.WAIT_BUDGET_MS] / 1000) for frame in frames)
         ):
             self._give_up("Every thread is blocked")
-        self._last = (self._cpu() - self._started, positions)
+        self._last = (spent, positions)
 
     def _runaway(self, budget_used: float) -> str | None:
         if budget_used < _SUSPICIOUS_SHARE:
