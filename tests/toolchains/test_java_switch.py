@@ -113,7 +113,6 @@ def test_a_mutant_that_ends_the_jvm_is_left_to_maven(project):
 def test_a_test_that_the_switches_make_far_slower_is_named_and_not_awaited(project, monkeypatch):
     monkeypatch.setattr(rig, "_SLOWDOWN", 1)
     monkeypatch.setattr(rig, "_SLOWDOWN_FLOOR_SECONDS", 0)
-    monkeypatch.setattr(rig, "crowding", lambda: 1)
     body = 'if (getClass().getResource("/ubtui_/Probe.class") != null) Thread.sleep(1000000);'
     stopped = Control(SuiteRun(Outcome.ERROR), 0)
     monkeypatch.setattr(PlainRoute, "prepare", lambda *_: stopped)  # It would start Maven many times.

@@ -262,7 +262,7 @@ def test_a_saved_test_file_renews_only_its_own_verdicts(project):
         assert outline(first) == [("killed", "switch")] * 2
         project.edit("two.test.js", "equal", "ok")
         one, two = after_saving(workspace, "two.test.js")
-        assert (one.seconds, two.status) == (first[0].seconds, "survived")
+        assert (one.seconds, two.status, two.tests) == (first[0].seconds, "survived", ("two.test.js",))
         project.edit("price.json", "5", "5.0")
         assert after_saving(workspace, "price.json")[0].seconds != one.seconds
 

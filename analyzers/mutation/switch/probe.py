@@ -46,6 +46,11 @@ def give_orders(exchange: Path, number: int = 0, steps: int = 0, seconds: float 
         orders.write(f"{number:20} {steps:20} {round(seconds * 1e9):20}")
 
 
+def begin_test(exchange: Path, name: str) -> None:
+    """Before a run whose probe names no tests: all that it reaches belongs to this one."""
+    (exchange / "trace").write_bytes(os.fsencode(f"test {' '.join(name.splitlines())} 0\n"))
+
+
 def read_trace(exchange: Path, seconds: float) -> Trace:
     """`seconds` is the length of the run."""
     events = _events(exchange)

@@ -12,7 +12,6 @@ from analyzers.cache import digest
 from analyzers.execution.bench import Bench
 from analyzers.execution.resident import Reply
 from analyzers.languages import is_test
-from analyzers.machine import crowding
 from analyzers.mutation.model import Mutant
 from analyzers.mutation.route import Job, RouteUnsound
 from analyzers.mutation.switch.instrument import Plan
@@ -30,7 +29,7 @@ if TYPE_CHECKING:
 
 _PROCESSORS = "META-INF/services/javax.annotation.processing.Processor"
 # The switches in a tight loop can slow it so much that a run of Maven for each mutant is quicker.
-_SLOWDOWN = 2
+_SLOWDOWN = 3
 _SLOWDOWN_FLOOR_SECONDS = 30
 
 
@@ -134,7 +133,7 @@ class MavenRig(Rig):
         return [own if own.exists() else generated for own, generated in paths]
 
     def _record(self, bench: Bench, fork: Fork, order: Order) -> Take:
-        limit = _SLOWDOWN * self._builder.mavens_seconds() * crowding() + _SLOWDOWN_FLOOR_SECONDS
+        limit = _SLOWDOWN * self._builder.mavens_seconds() + _SLOWDOWN_FLOOR_SECONDS
         take = self._take(bench, fork, order._replace(timeout=limit))
         if take.finished.timed_out:
             test = last_test(self.exchange(bench)) or "A test"

@@ -14,6 +14,7 @@ from analyzers.execution.bench import Bench
 from analyzers.execution.process import Command
 from analyzers.execution.resident import Message, Resident
 from analyzers.mutation.route import RouteUnsound
+from analyzers.mutation.switch.probe import begin_test
 from analyzers.mutation.switch.rig import Order, Take
 from analyzers.toolchains.shared import at_load, conclude, read_manifest
 from analyzers.toolchains.typescript.runners import JEST, MOCHA, NODE_TEST, UNKNOWN, VITEST, Runner
@@ -81,7 +82,7 @@ class Mocha(Script):
 
 
 class NodeTest(Driver):
-    """Each file has a process of its own."""
+    """Each file has a process of its own, and counts as one test."""
 
     _starts: Mapping[str, Message] = {}
 
@@ -94,6 +95,8 @@ class NodeTest(Driver):
         return None if finished.code else Listing({file: file for file in sorted(self._starts)})
 
     def run(self, bench: Bench, key: str, order: Order) -> Take:
+        if order.is_baseline:
+            begin_test(self._home, key)
         start = self._starts[key]
         flags = self._runner.flags(self._home, stop=False)
         words = ["node", "--test", *flags, *start["options"], start["file"]]
