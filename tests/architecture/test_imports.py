@@ -229,7 +229,7 @@ def options(**compiler_options):
         ("ui", package(exports={".": {"types": "./dist/types/y.d.ts"}}), "ui.y"),
         ("#c", {"package.json": '{"imports": {"#*": "./lib/*.js"}}'}, "lib.c"),
         ("#c", {}, None),
-        ("ui", package() | {"ui/copy/package.json": '{"name": "ui"}'}, "ui"),
+        ("ui", package() | {"ui/copy/package.json": '{"name": "ui"}', "ui/copy/index.ts": ""}, "ui"),
         (
             "c",
             {"web/tsconfig.json": '{"extends": "../lib"}', "lib/tsconfig.json": options(baseUrl=".")},

@@ -143,6 +143,11 @@ def test_a_folder_that_git_ignores_does_not_pass_for_unchanged(repository):
     repository.write({".gitignore": "scratch/\n", "scratch/c.py": "x = 1\n"}).commit()
     with pytest.raises(GitError, match="is ignored by the repository around it"):
         changed_lines(repository.root / "scratch")
+    repository.git("add", "--force", "scratch/c.py")
+    assert changed_lines(repository.root / "scratch") == {"c.py": {1}}
+    repository.write({"scratch/untracked.txt": ""}).commit()
+    repository.git("rm", "-q", "scratch/c.py")
+    assert changes(repository.root / "scratch").deleted == {"c.py"}
 
 
 def test_without_a_repository(project):

@@ -113,8 +113,9 @@ def test_at_a_threshold_of_zero_forms_with_nothing_in_common_are_a_group():
         (range(100, 140), range(200, 240)),
         ([*range(100, 130), 1, 2, 3], [*range(200, 230), 1, 2, 3]),
         ([999, *range(100, 110)], [999, *range(200, 300)]),
+        ([999, *range(200, 300)], [999, *range(100, 110)]),
     ],
-    ids=["nothing shared", "only small subtrees shared", "sizes far apart"],
+    ids=["nothing shared", "only small subtrees shared", "far larger", "far smaller"],
 )
 def test_forms_that_cannot_be_alike_are_neither_compared_nor_indexed_in_full(monkeypatch, one, other):
     monkeypatch.delattr(SimilarityIndex, "_scores")
