@@ -81,6 +81,7 @@ class Ledger:
 
     def add_outlines(self, outlines: Mapping[str, Mapping[str, Any]]) -> None:
         self.outlines.update(outlines)
+        self.inputs.clear()  # Until now, the whole file stood in for each of its functions.
         gone = [path for path in self._outlines if path not in self._keys]
         self._outlines.put({path: (self._keys[path], outline) for path, outline in outlines.items()}, gone)
 

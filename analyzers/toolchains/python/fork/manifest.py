@@ -95,4 +95,4 @@ def _probe_stamp() -> str:
         *(PROBE_FOLDER / "ubtui_probe").glob("*.py"),
         *(PROBE_FOLDER.parents[2] / "languages").rglob("*.py"),
     ]
-    return digest(repr(sorted(path.stat().st_mtime_ns for path in files)).encode())
+    return digest(b"".join(path.read_bytes() for path in sorted(files)))
