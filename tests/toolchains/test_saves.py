@@ -14,6 +14,7 @@ def test_verdicts_do_not_wait_for_the_coverage_run(project):
     source = "package shop\n\nfunc Add(a, b int) int {\n\treturn a + b\n}\n"
     project.write({"go.mod": "module shop\n\ngo 1.12\n", "add.go": source, "add_test.go": TEST})
     with Workspace(Settings(project.root, operators="classic")) as workspace:
+        workspace.board.keeps_stale = True
         workspace.measure(AS_IN_THE_APP)
         (campaign,) = workspace.testing._campaigns.values()
         measure_coverage, shown_by_then = campaign.suite.measure_coverage, []
