@@ -16,3 +16,8 @@ def duration(seconds: float) -> str:
     if seconds < 100:
         return f"{seconds:.0f}s"
     return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:.1f} h"
+
+
+def count_files(number: int, language: str) -> str:
+    """One id stands for two languages, and a JavaScript user would not know it for theirs."""
+    return count(number, f"{language.replace('typescript', 'typescript/javascript')} file")

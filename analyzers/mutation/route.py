@@ -83,6 +83,10 @@ class Route(ABC):
         """The verdict, where `prepare` has already shown it."""
         return None
 
+    def is_costly(self, mutant: Mutant) -> bool:
+        """Unlike most of this route's mutants, it can only be seen to survive by the whole suite."""
+        return False
+
     @abstractmethod
     def judge(self, mutant: Mutant, bench: Bench) -> Verdict:
         """Called from one thread per bench."""

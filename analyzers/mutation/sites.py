@@ -23,7 +23,7 @@ _CLASSIC = frozenset(
 _STANDARD = _CLASSIC | {"call", "return", "assignment", "modulo", "membership", "identity"}
 OPERATORS = {"classic": _CLASSIC, "standard": _STANDARD, "full": _STANDARD | {"string", "number", "argument"}}
 
-_NO_MUTATE = IGNORE + rb"|pragma:\s*no mutate\b"
+_NO_MUTATE = IGNORE + rb"|(?<![`'\"])pragma:\s*no mutate\b"
 # What a formatter adds and removes at will.
 _LAYOUT = frozenset({"(", ")", ",", ";", "\n"})
 _GROUPING = frozenset({"parenthesized_expression", "formal_parameters", "required_parameter"})

@@ -21,7 +21,7 @@ from analyzers.source.limits import check_nesting
 from analyzers.source.text import Text
 from analyzers.source.walk import Region, Span, Walk
 
-IGNORE = rb"ubtui:\s*ignore\b"
+IGNORE = rb"(?<![`'\"])ubtui:\s*ignore\b"  # In quotes, a comment only speaks of it.
 _SCORED = (Role.FUNCTION, Role.CALLBACK, Role.WRAPPER)
 _COMPARED = (Role.FUNCTION, Role.CALLBACK, Role.FORM)
 _BLANK = bytes(byte if byte == ord("\n") else ord(" ") for byte in range(256))

@@ -9,8 +9,9 @@ import pytest
 from analyzers.toolchains.python.fork import first_look, meter, route
 from tests.python.harness import by_change, fast_statuses, results, verdicts
 from tests.python.test_incremental import cold_outcome, summary
-from tests.python.test_live import SUMS, starting, watching
+from tests.python.test_live import SUMS, TESTS, starting, watching
 from tests.support import wait_until
+from ubtui.workspace import judging
 
 PRICES = """
     def price(total):
@@ -183,3 +184,12 @@ def test_a_test_that_leaves_random_data_does_not_send_everything_to_the_whole_su
         verdict = verdicts(project, operators="classic")["add: + -> -"]
         assert (verdict.status, verdict.route) == ("survived", "fork")
         assert log.read_text() == "ran "
+
+
+def test_mutants_that_need_the_whole_suite_go_last(project, monkeypatch):
+    monkeypatch.setattr(judging, "_SLOW_SUITE_SECONDS", 0)
+    project.write({"sums.py": f"class Shape:\n    sides = 2 + 2\n\n\n{SUMS}", "test_sums.py": TESTS})
+    order = []
+    monkeypatch.setattr(judging.Judging, "_show", lambda _, mutant, verdict: order.append(mutant.function))
+    verdicts(project, operators="standard")
+    assert list(dict.fromkeys(order)) == ["add", "other", None]

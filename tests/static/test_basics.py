@@ -7,7 +7,7 @@ import pytest
 from analyzers import machine
 from analyzers.errors import MeasureError, Problem, explaining_os_errors
 from analyzers.folders import Nearest, repository_of
-from analyzers.wording import count, duration, some_of
+from analyzers.wording import count, count_files, duration, some_of
 
 
 def test_amounts_read_as_english():
@@ -65,3 +65,10 @@ def test_an_error_shows_its_message_without_its_fix():
 def test_the_repository_is_the_nearest_folder_with_a_dot_git(project):
     project.write({".git/HEAD": "", "sub/.git": "gitdir: elsewhere"})
     assert [repository_of(project.root / it) for it in ("a/b", "sub")] == [project.root, project.root / "sub"]
+
+
+def test_javascript_files_are_not_called_typescript():
+    assert [count_files(2, it) for it in ("go", "typescript")] == [
+        "2 go files",
+        "2 typescript/javascript files",
+    ]

@@ -202,6 +202,7 @@ def test_comments_suppress_a_line_or_a_function():
 @pytest.mark.parametrize(
     ("path", "source", "suppressed"),
     [
+        ("a.py", "x = 0  # Not `ubtui: ignore`, nor 'pragma: no mutate'.", [False]),
         ("a.py", "x = 0\nf(\n  a,\n)  # ubtui: ignore\ny = 0", [False, True, False]),
         ("a.py", "# ubtui: ignore\nclass A:\n  x = 0\n  def f(): g()\ny = 0", [True, True, False]),
         ("a.py", "@a\n@b  # ubtui: ignore\ndef f():\n  g()", [True]),

@@ -9,7 +9,7 @@ import click
 from analyzers.errors import MeasureError, Problem
 from analyzers.source.git import describe
 from analyzers.toolchains.base import Check, Suite
-from analyzers.wording import count
+from analyzers.wording import count_files
 from ubtui.cli import options as flags
 from ubtui.cli import output
 from ubtui.cli.surveying import WatchedSurvey
@@ -46,7 +46,7 @@ def command(**options: Any) -> int:
 def _project_checks(survey: Survey) -> list[Check]:
     root = survey.settings.root
     languages = Counter(facts.language for facts in survey.workspace.sources.facts.values())
-    sources = ", ".join(count(number, f"{language} file") for language, number in languages.most_common())
+    sources = ", ".join(count_files(number, language) for language, number in languages.most_common())
     settings = ", ".join(name for name, _ in config_tables(root))
     return [
         Check("root", str(root)),

@@ -23,16 +23,19 @@ if TYPE_CHECKING:
 # An estimate waits for one or the other.
 _ESTIMATE_AFTER_MUTANTS = 5
 _ESTIMATE_AFTER_SECONDS = 20
+_SLOW_SUITE_SECONDS = 5
+_SURVIVING_SHARE = 0.5  # A guess, for costly mutants.
 
 
 class Judging:
     def __init__(self, workspace: Workspace, current: SuitePass, left_for_later: int) -> None:
-        self.backlog = Backlog(workspace.attention.rank)
+        self.backlog = Backlog(self._rank)
         self._workspace = workspace
         self._current = current
         self._others = left_for_later
         self._count = itertools.count(1)
         self._total = 0
+        self._costly: set[str] = set()  # Still to be judged, and left to the end.
         self._started = time.monotonic()
 
     def run(self, waiting: list[Mutant], workshop: Workshop, tree: Tree, cancel: Cancellation) -> None:
@@ -59,8 +62,16 @@ class Judging:
         return {mutant.id for mutant in mutants}
 
     def _add(self, mutants: Sequence[Mutant]) -> None:
+        campaign = self._current.campaign
+        if campaign.control and campaign.control.seconds > _SLOW_SUITE_SECONDS:
+            self._costly.update(mutant.id for mutant in mutants if campaign.route.is_costly(mutant))
         self._total += len(mutants)
         self.backlog.add(mutants)
+
+    def _rank(self, mutant: Mutant) -> tuple[float, ...]:
+        """One costly mutant would hold up hundreds of others."""
+        awaited, *others = self._workspace.attention.rank(mutant)
+        return awaited, mutant.id in self._costly, *others
 
     def _judge(self, mutant: Mutant, bench: Bench) -> None:
         self._show(mutant, self._current.campaign.judge(mutant, bench))
@@ -77,6 +88,7 @@ class Judging:
 
     def _show(self, mutant: Mutant, verdict: Verdict) -> None:
         self._workspace.attention.unkilled.discard(mutant.id)
+        self._costly.discard(mutant.id)
         self._current.show_verdicts([(mutant, verdict)])
         self._show_progress(next(self._count))
 
@@ -84,6 +96,11 @@ class Judging:
         total = self._total + self._others
         seconds = time.monotonic() - self._started
         is_known = done >= _ESTIMATE_AFTER_MUTANTS or (done and seconds >= _ESTIMATE_AFTER_SECONDS)
-        left = seconds / done * (total - done) if is_known else None
+        left = self._seconds_for(total - done, seconds / done) if is_known else None
         self._workspace.board.set(progress=Progress("running mutants", done, total, left))
         self._workspace.board.publish()
+
+    def _seconds_for(self, mutants: int, pace: float) -> float:
+        control, costly = self._current.campaign.control, len(self._costly)
+        assert control
+        return pace * (mutants - costly) + costly * _SURVIVING_SHARE * control.seconds / control.workers

@@ -130,7 +130,10 @@ class SuitePass:
         if not self._board.keeps_stale:  # Only a live screen has a use for early results.
             return []
         self._show_stored_mutants()
-        return [it for it in self._workspace.attention.latest(self.pending) if it.id not in self._distrusted]
+        latest = self._workspace.attention.latest(self.pending)
+        if latest:
+            self._announce()
+        return [mutant for mutant in latest if mutant.id not in self._distrusted]
 
     def _has_mutants_to_judge(self) -> bool:
         """Mutants that have yet to be found have no verdicts either."""

@@ -20,7 +20,7 @@ from analyzers.mutation.route import Job, RouteContext
 from analyzers.source.facts import FileFacts
 from analyzers.toolchains import find_suites
 from analyzers.toolchains.base import Suite, SuiteOptions
-from analyzers.wording import count
+from analyzers.wording import count_files
 from ubtui.workspace.judging import Judging
 from ubtui.workspace.mutant_search import MutantSearch
 from ubtui.workspace.request import Request
@@ -261,7 +261,7 @@ def _no_build(files: Mapping[str, FileFacts]) -> list[Problem]:
     return [
         Problem(
             "tests",
-            f"No build or test runner was found for {count(len(paths), f'{language} file')}, "
+            f"No build or test runner was found for {count_files(len(paths), language)}, "
             f"such as {paths[0]}. Set `test_command`, or leave them out with `exclude`.",
             paths[0],
         )

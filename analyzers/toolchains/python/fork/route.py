@@ -81,6 +81,9 @@ class ForkRoute(Route):
             Status.SURVIVED, tests=self._listed(mutant, reach), reason=explain.why_unaffected(reach)
         )
 
+    def is_costly(self, mutant: Mutant) -> bool:
+        return self._seen.reach(mutant).affects_load
+
     def judge(self, mutant: Mutant, bench: Bench) -> Verdict:
         start = time.monotonic()
         reach = self._seen.reach(mutant)
