@@ -7,7 +7,7 @@ import pytest
 
 from analyzers.source.facts import read_facts
 from tests.support import REPOSITORY
-from ubtui.workspace.triage_file import TRIAGE_FILE, parse
+from ubtui.workspace.stored.triage_file import TRIAGE_FILE, parse
 
 
 @pytest.mark.skipif("UBTUI_WORKER" in os.environ, reason="it would take a mutant for an edit, and so kill it")

@@ -5,7 +5,7 @@ from analyzers.errors import UsageError
 from tests.architecture.graphs import LEVELS, SHOP, mapped, violations
 from tests.static.reading import facts
 from ubtui.workspace.config import load_settings
-from ubtui.workspace.policies import PROPOSALS_FILE, read_policy, read_proposals, save_proposal
+from ubtui.workspace.stored.policies import PROPOSALS_FILE, read_policy, read_proposals, save_proposal
 from ubtui.workspace.workspace import Workspace
 
 MAILER = ("shop.domain.mailer", "shop.web.routes")

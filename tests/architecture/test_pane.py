@@ -15,7 +15,7 @@ from ubtui.tui.keys import KEYS
 from ubtui.tui.panes.architecture.drawing import layered
 from ubtui.tui.panes.architecture.explorer import Place
 from ubtui.tui.text.lines import text_of, width_of
-from ubtui.workspace.policies import read_proposals
+from ubtui.workspace.stored.policies import read_proposals
 
 MATRIX = ["1 2 3 4", "1 shop ■ · · ·", "2 web · ■ 1 1", "3 store · · ■ 1", "4 domain · 1 · ■"]
 

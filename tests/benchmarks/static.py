@@ -22,7 +22,7 @@ from analyzers.languages import language_of
 from tests.support import UBTUI
 from ubtui.workspace.settings import Settings
 from ubtui.workspace.sources import Sources
-from ubtui.workspace.store import Store
+from ubtui.workspace.stored.store import Store
 
 CRAP = [UBTUI, "crap", "--no-coverage"]
 DRY = [UBTUI, "dry"]

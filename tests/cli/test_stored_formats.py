@@ -18,7 +18,7 @@ from ubtui.agents import settings_document
 from ubtui.agents.fix.lessons import Lessons
 from ubtui.agents.fix.scoring import Failure
 from ubtui.workspace.config import load_settings, user_file
-from ubtui.workspace.history import History, Score
+from ubtui.workspace.stored.history import History, Score
 
 SAMPLES = REPOSITORY / "tests/fixtures/version1"
 RUN = "20270102-144012-316"

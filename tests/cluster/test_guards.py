@@ -10,7 +10,7 @@ from tests.support import Project
 from ubtui.workspace.cluster import parcel
 from ubtui.workspace.cluster.outpost import Outpost
 from ubtui.workspace.config import load_settings, user_file
-from ubtui.workspace.store import Store
+from ubtui.workspace.stored.store import Store
 
 FILES = {
     ".gitignore": "*.key\nbuilt/\n",
@@ -103,5 +103,7 @@ def test_a_worker_with_another_ubtui_refuses_the_work():
 
 
 def test_dask_is_not_imported_without_a_scheduler():
-    program = "import sys, ubtui.cli.mutate, ubtui.workspace.testing; sys.exit('dask' in sys.modules)"
+    program = (
+        "import sys, ubtui.cli.mutate, ubtui.workspace.verification.testing; sys.exit('dask' in sys.modules)"
+    )
     assert subprocess.run([sys.executable, "-c", program]).returncode == 0

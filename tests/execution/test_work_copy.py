@@ -9,7 +9,7 @@ from analyzers.execution.process import Cancellation
 from analyzers.execution.tree import Tree
 from analyzers.execution.workshop import Workshop
 from tests.support import Project
-from ubtui.workspace.store import Store
+from ubtui.workspace.stored.store import Store
 
 
 def snapshot(project):

@@ -17,12 +17,12 @@ from ubtui.gates.mutants import missed
 from ubtui.reports.documents import dumps, mutate_document
 from ubtui.reports.results import read_result
 from ubtui.reports.tables import mutation_lines
-from ubtui.workspace import files
 from ubtui.workspace.config import load_settings
-from ubtui.workspace.policies import PROPOSALS_FILE, read_policy, read_proposals
 from ubtui.workspace.settings import Settings
-from ubtui.workspace.triage import Triage, new_decision
-from ubtui.workspace.triage_file import TRIAGE_FILE, TriageError
+from ubtui.workspace.stored import files
+from ubtui.workspace.stored.policies import PROPOSALS_FILE, read_policy, read_proposals
+from ubtui.workspace.stored.triage import Triage, new_decision
+from ubtui.workspace.stored.triage_file import TRIAGE_FILE, TriageError
 
 SEEDED = settings(derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck))
 TEXT = st.text("ab /*?[]!^-\\:.#\"'\0\n\x1bé", max_size=8)

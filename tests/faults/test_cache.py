@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from ubtui.workspace import store as store_module
-from ubtui.workspace.store import Store
+from ubtui.workspace.stored import store as store_module
+from ubtui.workspace.stored.store import Store
 
 ROWS = {f"mutant {number}": ("survived", number, "x" * 50) for number in range(60)}
 

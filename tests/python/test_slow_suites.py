@@ -11,7 +11,7 @@ from tests.python.harness import by_change, fast_statuses, results, verdicts
 from tests.python.test_incremental import cold_outcome, summary
 from tests.python.test_live import SUMS, TESTS, starting, watching
 from tests.support import wait_until
-from ubtui.workspace import judging
+from ubtui.workspace.verification import judging
 
 PRICES = """
     def price(total):

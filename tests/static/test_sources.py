@@ -10,7 +10,7 @@ from tests.support import REPOSITORY
 from ubtui.workspace import sources as sources_module
 from ubtui.workspace.settings import Settings
 from ubtui.workspace.sources import Sources
-from ubtui.workspace.store import Store
+from ubtui.workspace.stored.store import Store
 
 FUNCTION = "def f(a):\n    if a > 1:\n        a = g(a)\n    return a + 2\n"
 

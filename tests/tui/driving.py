@@ -16,7 +16,7 @@ from ubtui.tui.engine import Engine
 from ubtui.tui.session import Session
 from ubtui.workspace.settings import Settings
 from ubtui.workspace.sources import Sources
-from ubtui.workspace.store import Store
+from ubtui.workspace.stored.store import Store
 from ubtui.workspace.view import FileResults, MutantResult, SuiteState, SuiteStatus
 
 

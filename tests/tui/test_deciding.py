@@ -1,8 +1,8 @@
 from analyzers.mutation.model import Status, Verdict
 from tests.tui.driving import running, shop
 from tests.tui.findings import file_results, group, result, risk, view
-from ubtui.workspace.triage import Triage, new_decision
-from ubtui.workspace.triage_file import TRIAGE_FILE
+from ubtui.workspace.stored.triage import Triage, new_decision
+from ubtui.workspace.stored.triage_file import TRIAGE_FILE
 
 SURVIVORS = [
     result(line=4),

@@ -4,7 +4,7 @@ from tests.tui.driving import measured, passing, running
 from tests.tui.findings import file_results, risk, view
 from ubtui.tui.text.lines import text_of
 from ubtui.tui.text.scores import Move, advice, explain, figure, percent
-from ubtui.workspace.history import History, Score
+from ubtui.workspace.stored.history import History, Score
 
 WHOLE = """
     def price(a, b, c):

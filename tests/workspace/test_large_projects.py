@@ -9,9 +9,9 @@ from analyzers.execution.process import Command, run
 from tests.faults.samples import SUMS, VERDICTS, statuses_in, watching
 from tests.python.harness import measure
 from tests.support import wait_until
-from ubtui.workspace import mutant_search
 from ubtui.workspace.request import EVERYTHING
 from ubtui.workspace.sources import Sources
+from ubtui.workspace.verification import mutant_search
 
 NAMES = ("a", "b", "c")
 

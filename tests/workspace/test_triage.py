@@ -5,8 +5,8 @@ from multiprocessing import get_context
 import pytest
 
 from tests.tui.findings import group, mutant, risk
-from ubtui.workspace.triage import Triage, new_decision
-from ubtui.workspace.triage_file import TRIAGE_FILE, TriageError
+from ubtui.workspace.stored.triage import Triage, new_decision
+from ubtui.workspace.stored.triage_file import TRIAGE_FILE, TriageError
 
 
 def decide(project, finding, **more):

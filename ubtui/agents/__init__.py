@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ubtui.workspace.settings import Settings
-from ubtui.workspace.store import state_folder
+from ubtui.workspace.stored.store import state_folder
 
 # -P, or a project's own package named `analyzers` would be imported in place of ours.
 OWN_COMMAND = (sys.executable, "-P", "-c", "from ubtui.cli import main; main()")

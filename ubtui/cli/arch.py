@@ -16,7 +16,7 @@ from ubtui.gates.architecture import GATE
 from ubtui.gates.model import Exit
 from ubtui.reports.architecture import Selected, arch_document, arch_lines, dot_lines, mermaid_lines
 from ubtui.reports.documents import dumps
-from ubtui.workspace.policies import read_policy, read_proposals
+from ubtui.workspace.stored.policies import read_policy, read_proposals
 
 _DRAWINGS = {"mermaid": mermaid_lines, "dot": dot_lines}
 

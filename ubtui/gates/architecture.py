@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 from analyzers.errors import Problem
 from analyzers.wording import count
 from ubtui.gates.model import Finding, Gate, Part, Place
-from ubtui.workspace.policies import may_hold_levels, read_policy
 from ubtui.workspace.request import Request
+from ubtui.workspace.stored.policies import may_hold_levels, read_policy
 from ubtui.workspace.view import View
 
 if TYPE_CHECKING:

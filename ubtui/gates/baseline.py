@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from analyzers.errors import MeasureError, UsageError
 from ubtui.gates.model import Finding, GateResult, Part
-from ubtui.workspace.files import read_text, write_atomically
+from ubtui.workspace.stored.files import read_text, write_atomically
 
 BASELINE_FILE = "ubtui-baseline.json"
 _VERSION = 1

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from analyzers.crap import Risk
-from ubtui.workspace.history import History, Score
+from ubtui.workspace.stored.history import History, Score
 from ubtui.workspace.view import FileResults, View
 
 ChangedLines = Mapping[str, frozenset[int] | None]  # None: the whole file is new.

@@ -9,7 +9,7 @@ from analyzers.errors import MeasureError, Problem
 from analyzers.folders import repository_of
 from ubtui.tui.baseline import ChangedLines
 from ubtui.tui.state import State
-from ubtui.workspace.history import History, Score
+from ubtui.workspace.stored.history import History, Score
 from ubtui.workspace.view import View
 
 # Errands run in turn on another thread. The function that one returns then runs on the app's.

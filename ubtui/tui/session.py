@@ -12,7 +12,7 @@ from ubtui.tui.text.code import Source, Sources
 from ubtui.tui.text.file_names import FileNames
 from ubtui.tui.text.lines import Line
 from ubtui.workspace.settings import Settings
-from ubtui.workspace.triage import Triage
+from ubtui.workspace.stored.triage import Triage
 from ubtui.workspace.view import View
 
 

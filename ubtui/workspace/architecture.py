@@ -8,8 +8,8 @@ from analyzers.architecture.model import Policy
 from analyzers.errors import Problem, UsageError
 from analyzers.source.facts import FileFacts
 from ubtui.workspace.config import load_settings
-from ubtui.workspace.policies import may_hold_levels, read_policy, read_proposals
 from ubtui.workspace.settings import Settings
+from ubtui.workspace.stored.policies import may_hold_levels, read_policy, read_proposals
 
 
 class Mapper:

@@ -8,8 +8,8 @@ from types import NoneType, UnionType
 from typing import Any, Literal, get_args, get_origin
 
 from analyzers.errors import UsageError
-from ubtui.workspace.files import parse_toml, read_text
 from ubtui.workspace.settings import Settings
+from ubtui.workspace.stored.files import parse_toml, read_text
 
 PROJECT_FILE = "ubtui.toml"
 _TYPES = {name: kind for name, kind in Settings.__annotations__.items() if name != "root"}

@@ -14,8 +14,8 @@ from ubtui.workspace.board import Board
 from ubtui.workspace.request import Request
 from ubtui.workspace.settings import Settings
 from ubtui.workspace.sources import Sources
-from ubtui.workspace.store import Store
-from ubtui.workspace.triage import Triage
+from ubtui.workspace.stored.store import Store
+from ubtui.workspace.stored.triage import Triage
 from ubtui.workspace.view import Progress, View
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from analyzers.source.facts import FileFacts
     from analyzers.toolchains.base import Suite
     from ubtui.workspace.architecture import Mapper
-    from ubtui.workspace.testing import Testing
+    from ubtui.workspace.verification.testing import Testing
 
 _RESTARTS = 5
 
@@ -65,7 +65,7 @@ class Workspace:
 
     @cached_property
     def testing(self) -> Testing:
-        from ubtui.workspace.testing import Testing
+        from ubtui.workspace.verification.testing import Testing
 
         return Testing(self)
 

@@ -19,7 +19,7 @@ from ubtui.agents.briefs import Listed
 from ubtui.agents.changes import Change
 from ubtui.agents.fix.drivers import Agent
 from ubtui.agents.fix.scoring import Failure
-from ubtui.workspace.files import write_atomically
+from ubtui.workspace.stored.files import write_atomically
 
 VERSION = 1
 _HISTORY = 30

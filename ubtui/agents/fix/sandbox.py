@@ -20,8 +20,8 @@ from ubtui.agents.changes import Change, apply, digest_at
 from ubtui.agents.snapshots import Ignored, snapshot
 from ubtui.gates.baseline import BASELINE_FILE
 from ubtui.workspace.settings import Settings
-from ubtui.workspace.store import CACHE_FILE, state_folder
-from ubtui.workspace.triage_file import TRIAGE_FILE
+from ubtui.workspace.stored.store import CACHE_FILE, state_folder
+from ubtui.workspace.stored.triage_file import TRIAGE_FILE
 from ubtui.workspace.workspace import Workspace
 
 # Work copies leave these out, as no test reads them.

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from analyzers.cache import digest
 from ubtui.agents import agents_folder
-from ubtui.workspace.files import locked, write_atomically
+from ubtui.workspace.stored.files import locked, write_atomically
 
 _VERSION = 1
 _KEPT = 20

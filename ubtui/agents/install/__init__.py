@@ -13,9 +13,9 @@ from analyzers.errors import UsageError
 from ubtui.agents import agents_folder
 from ubtui.agents.changes import Edit, content_at
 from ubtui.agents.install.entries import HOOK_ENTRY, Entry, edited, server_entry
-from ubtui.workspace.files import write_atomically
 from ubtui.workspace.settings import Settings
-from ubtui.workspace.store import STATE_FOLDER
+from ubtui.workspace.stored.files import write_atomically
+from ubtui.workspace.stored.store import STATE_FOLDER
 
 _VERSION = 1
 _SERVER = {"command": "ubtui", "args": ["mcp"]}

@@ -8,7 +8,7 @@ from typing import Any
 
 from analyzers.errors import MeasureError
 from ubtui.reports.snapshots import edn
-from ubtui.workspace.files import write_atomically
+from ubtui.workspace.stored.files import write_atomically
 
 METRICS_FOLDER = ".metrics"
 

@@ -8,8 +8,8 @@ from ubtui.tui.commands.base import Commands
 from ubtui.tui.listing import Listing
 from ubtui.tui.prompt import Prompt
 from ubtui.tui.session import Spot, Unavailable
-from ubtui.workspace.triage import new_decision
-from ubtui.workspace.triage_file import Changes
+from ubtui.workspace.stored.triage import new_decision
+from ubtui.workspace.stored.triage_file import Changes
 
 if TYPE_CHECKING:
     from ubtui.tui.screen.dashboard import Dashboard

@@ -9,7 +9,7 @@ from ubtui.tui.panes.architecture.health import MEASURES
 from ubtui.tui.panes.architecture.items import Here, Part
 from ubtui.tui.prompt import Prompt
 from ubtui.tui.session import Component, Unavailable
-from ubtui.workspace.policies import PROPOSALS_FILE, save_proposal
+from ubtui.workspace.stored.policies import PROPOSALS_FILE, save_proposal
 
 
 class Exploring(Commands):

@@ -18,7 +18,7 @@ from ubtui.tui.prompt import Prompt
 from ubtui.tui.session import Unavailable
 from ubtui.tui.text.lines import Line, fold, wrap
 from ubtui.workspace.settings import Settings
-from ubtui.workspace.triage import Finding
+from ubtui.workspace.stored.triage import Finding
 
 _DIFF_ROLES = {"+": "good", "-": "bad", "@": "muted"}
 _DIFF_LINES = 2000

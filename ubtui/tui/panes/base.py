@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 from ubtui.tui.session import Session, Spot
 from ubtui.tui.text.lines import Line, path_tail, spread, width_of
-from ubtui.workspace.triage import Finding
+from ubtui.workspace.stored.triage import Finding
 from ubtui.workspace.view import View
 
 T = TypeVar("T")

@@ -23,8 +23,8 @@ from ubtui.tui.text.scores import (
     figure,
     percent,
 )
-from ubtui.workspace.history import Score
-from ubtui.workspace.triage import in_words
+from ubtui.workspace.stored.history import Score
+from ubtui.workspace.stored.triage import in_words
 from ubtui.workspace.view import FileResults
 
 _ROLES = {

@@ -12,7 +12,7 @@ from ubtui.tui.session import Session, Spot, Unavailable
 from ubtui.tui.text.code import code_rows
 from ubtui.tui.text.lines import Line, first_that_fits, fit, joined, path_tail, text_of
 from ubtui.workspace import figures
-from ubtui.workspace.triage import in_words
+from ubtui.workspace.stored.triage import in_words
 from ubtui.workspace.view import View
 
 _ROOMY_SIDE = 46  # Columns of code that make folding a few long lines bearable.

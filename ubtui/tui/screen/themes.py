@@ -16,7 +16,7 @@ from textual.theme import Theme
 from analyzers.errors import Problem, UsageError
 from ubtui.tui.text.lines import Line
 from ubtui.workspace.config import user_folder
-from ubtui.workspace.files import parse_toml, read_text, write_atomically
+from ubtui.workspace.stored.files import parse_toml, read_text, write_atomically
 
 _PACKAGE = Path(__file__).parents[2]
 BUILT_IN = _PACKAGE / "themes" if (_PACKAGE / "themes").is_dir() else _PACKAGE.parent / "themes"

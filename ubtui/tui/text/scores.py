@@ -7,7 +7,7 @@ from typing import NamedTuple
 from analyzers import wording
 from analyzers.crap import Risk, crap_score
 from ubtui.tui.text.lines import Line
-from ubtui.workspace.history import Score
+from ubtui.workspace.stored.history import Score
 
 _WIDEST_WITH_A_DECIMAL = 999.95
 

@@ -10,7 +10,7 @@ import weakref
 from importlib.metadata import version
 from multiprocessing import Pipe
 
-from ubtui.workspace.store import engine_stamp
+from ubtui.workspace.stored.store import engine_stamp
 
 
 def build() -> str:

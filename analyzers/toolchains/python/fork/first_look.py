@@ -15,6 +15,7 @@ from analyzers.toolchains.python.fork.ledger import Shelf
 from analyzers.toolchains.python.fork.line_coverage import line_coverage, statements_of
 from analyzers.toolchains.python.fork.observations import Observations
 from analyzers.toolchains.python.fork.observer import Observer
+from analyzers.toolchains.python.fork.scene import Scene
 from analyzers.toolchains.python.probe.ubtui_probe.outline import code_token
 
 _WORTHWHILE_SECONDS = 0.3  # Of the run that follows.
@@ -35,8 +36,7 @@ class FirstLook:
         self._ledger = ledger = observer.ledger
         self._guesses = guesses
         self._onlooker = observer.job.onlooker
-        left = ledger.tests.keys() - ledger.unfinished.done if ledger.unfinished else set()
-        self._due_seconds = sum(ledger.expected_seconds(observer.stale | left))
+        self._due_seconds = sum(ledger.expected_seconds(_due_tests(observer)))
         self._is_slow = self._due_seconds > _SLOW_SECONDS
         is_useful = self._due_seconds > _WORTHWHILE_SECONDS and observer.load.can_fork
         self._mutants = self._onlooker.awaited() if is_useful and not observer.job.afresh else ()
@@ -126,6 +126,14 @@ class FirstLook:
             key=hints,
             reverse=True,
         )
+
+
+def _due_tests(observer: Observer) -> list[str]:
+    """What the unmutated run will take, with the tests that set the scene."""
+    ledger = observer.ledger
+    due = observer.stale | (ledger.tests.keys() - ledger.unfinished.done if ledger.unfinished else set())
+    last = next((name for name in reversed(ledger.tests) if name in due), None)
+    return Scene(ledger.tests, ledger.records).leading_to(last, due) if last else []
 
 
 def _outer_functions(mutants: Sequence[Mutant]) -> set[tuple[str, str]]:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from analyzers.errors import UbtuiError
-from ubtui.workspace import files
+from ubtui.workspace.stored import files
 
 TRIAGE_FILE = "ubtui-triage.toml"
 VERSION = 1

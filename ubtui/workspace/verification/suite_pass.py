@@ -12,8 +12,8 @@ from analyzers.languages import language_of
 from analyzers.mutation.model import Mutant, Status, Verdict
 from analyzers.toolchains.base import Outcome, SuiteRun
 from analyzers.wording import count, some_of
-from ubtui.workspace.early_results import EarlyResults
-from ubtui.workspace.unbuilt import unbuilt_units
+from ubtui.workspace.verification.early_results import EarlyResults
+from ubtui.workspace.verification.unbuilt import unbuilt_units
 from ubtui.workspace.view import Progress, SuiteState, SuiteStatus
 
 if TYPE_CHECKING:
@@ -21,8 +21,8 @@ if TYPE_CHECKING:
     from analyzers.mutation.campaign import Campaign
     from analyzers.mutation.route import Job
     from analyzers.source.facts import FileFacts
-    from ubtui.workspace.mutant_search import MutantSearch
     from ubtui.workspace.request import Request
+    from ubtui.workspace.verification.mutant_search import MutantSearch
     from ubtui.workspace.workspace import Workspace
 
 _SHOWN_OUTPUT = 20_000

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from analyzers.execution.tree import Tree
     from analyzers.execution.workshop import Workshop
     from analyzers.mutation.model import Mutant, Verdict
-    from ubtui.workspace.suite_pass import SuitePass
+    from ubtui.workspace.verification.suite_pass import SuitePass
     from ubtui.workspace.workspace import Workspace
 
 # An estimate waits for one or the other.

@@ -9,8 +9,8 @@ from analyzers.crap import Risk
 from analyzers.duplicates.model import Form, Group
 from analyzers.errors import Problem
 from analyzers.mutation.model import Mutant
-from ubtui.workspace import triage_file
-from ubtui.workspace.triage_file import TRIAGE_FILE, Changes, Entry, Place, Tables, TriageError
+from ubtui.workspace.stored import triage_file
+from ubtui.workspace.stored.triage_file import TRIAGE_FILE, Changes, Entry, Place, Tables, TriageError
 
 Finding = Mutant | Risk | Group
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import analyzers
-from ubtui.workspace.files import locked
+from ubtui.workspace.stored.files import locked
 
 STATE_FOLDER = ".ubtui"
 CACHE_FILE = "cache.sqlite"

@@ -21,10 +21,10 @@ from analyzers.source.facts import FileFacts
 from analyzers.toolchains import find_suites
 from analyzers.toolchains.base import Suite, SuiteOptions
 from analyzers.wording import count_files
-from ubtui.workspace.judging import Judging
-from ubtui.workspace.mutant_search import MutantSearch
 from ubtui.workspace.request import Request
-from ubtui.workspace.suite_pass import SuitePass
+from ubtui.workspace.verification.judging import Judging
+from ubtui.workspace.verification.mutant_search import MutantSearch
+from ubtui.workspace.verification.suite_pass import SuitePass
 
 if TYPE_CHECKING:
     from analyzers.coverage.model import FileCoverage
@@ -215,7 +215,7 @@ class Testing:
         settings = self._workspace.settings
         if settings.coverage == "none" or self._measures_coverage:
             return None
-        from ubtui.workspace.own_reports import read_own_reports
+        from ubtui.workspace.verification.own_reports import read_own_reports
 
         reports, problems = read_own_reports(settings, self._context, tree, suites, shown, cancel)
         problems = [problem._replace(blocking=problem.blocking and request.coverage) for problem in problems]

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from analyzers.crap import Risk
-from ubtui.workspace.store import STATE_FOLDER, state_folder
+from ubtui.workspace.stored.store import STATE_FOLDER, state_folder
 
 _FILE = "history.sqlite"
 _VERSION = 1

@@ -11,8 +11,8 @@ from typing import Any
 from analyzers.architecture.model import Levels, Policy
 from analyzers.errors import MeasureError, UsageError
 from ubtui.workspace.config import PROJECT_FILE, as_type, read_toml
-from ubtui.workspace.files import locked, read_text, write_atomically
 from ubtui.workspace.settings import Settings
+from ubtui.workspace.stored.files import locked, read_text, write_atomically
 
 PROPOSALS_FILE = "ubtui-proposals.toml"
 _VERSION = 1

@@ -1,0 +1,1 @@
+"""Everything that runs tests. `testing` is the way in."""
