@@ -249,3 +249,12 @@ def test_a_mutant_that_breaks_the_projects_own_pytest_plugin_is_killed(project, 
     project.write({"helpful.py": plugin, "pytest.ini": settings, "test_it.py": "def test_it(): pass\n"})
     found = statuses(project, operators="standard", route=route)
     assert [found[name] for name in found if name.endswith(("* -> /", "+ -> -"))] == ["killed"] * 3
+
+
+def test_an_environment_that_lies_over_another_has_its_packages(project, tmp_path):
+    venv.create(tmp_path / "over", symlinks=True)
+    (site,) = (tmp_path / "over").glob("lib/*/site-packages")
+    below = str(Path(pytest.__file__).parents[1])
+    (site / "overlay.pth").write_text(f"import site; site.addsitedir({below!r})\n")
+    project.write({"sums.py": ADD, "test_sums.py": "import sums\ndef test_add(): assert sums.add(2) == 4\n"})
+    assert statuses(project, python=str(tmp_path / "over/bin/python"), operators="classic") == KILLED

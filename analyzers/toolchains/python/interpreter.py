@@ -16,6 +16,7 @@ from analyzers.errors import MeasureError, UsageError
 
 OLDEST = (3, 9)
 _ASK_PATHS = "import site; print(*site.getsitepackages(), site.getusersitepackages(), sep='\\n')"
+_ADDED_SITE = re.compile(r"""addsitedir\(['"](/.+?)['"]\)""")
 _VARIABLES = ("PYTHON", "PYTEST_", "DJANGO_SETTINGS_MODULE", "TZ", "LANG", "LC_ALL")
 _IRRELEVANT = (
     "PYTHONDONTWRITEBYTECODE",
@@ -36,7 +37,8 @@ class Interpreter:
         prefix = self.path.parent.parent
         with contextlib.suppress(OSError):
             if not re.search(r"system-site-packages\s*=\s*true", (prefix / "pyvenv.cfg").read_text()):
-                return sorted(prefix.glob("lib/*/site-packages"))
+                own = sorted(prefix.glob("lib/*/site-packages"))
+                return [*own, *(below for folder in own for below in _layers_below(folder))]
         return [folder for line in self.ask(_ASK_PATHS).splitlines() if (folder := Path(line)).is_dir()]
 
     @cached_property
@@ -106,6 +108,12 @@ def _candidates(root: Path, home: Path) -> list[tuple[Path, str]]:
         if (prefix := os.environ.get(name))
     ]
     return [*own, *poetry, *active]
+
+
+def _layers_below(site: Path) -> list[Path]:
+    """An environment can lie over another, as that of `uv run --with` does."""
+    texts = (file.read_text(errors="replace") for file in sorted(site.glob("*.pth")))
+    return [Path(name) for text in texts for name in _ADDED_SITE.findall(text) if os.path.isdir(name)]
 
 
 def _is_workspace(folder: Path) -> bool:
