@@ -19,7 +19,7 @@ from analyzers.toolchains.python.fork.scene import Scene
 from analyzers.toolchains.python.probe.ubtui_probe.outline import code_token
 
 _WORTHWHILE_SECONDS = 0.3  # Of the run that follows.
-_SLOW_SECONDS = 5.0  # Before a longer one, results that are only likely are worth showing too.
+_SLOW_SECONDS = 10.0  # Before a longer one, results that are only likely are worth showing too.
 _TESTS_SHARE = 0.05
 _TESTS_SECONDS = (0.05, 5.0)  # The least and the most.
 _MUTANTS_SHARE = 0.1
@@ -45,7 +45,7 @@ class FirstLook:
     def observe(self, statements: Shelf) -> Observations | None:
         """None if there is nothing to look at. A test that fails here is left out."""
         observer, (least, most) = self._observer, _TESTS_SECONDS
-        seconds = min(max(least, _TESTS_SHARE * self._due_seconds), most)
+        seconds = min(least + _TESTS_SHARE * max(0, self._due_seconds - _SLOW_SECONDS), most)
         nearest = list(dict.fromkeys(self._nearest_tests())) if self._mutants else []
         if not (chosen := self._within(nearest, seconds)):
             return None
