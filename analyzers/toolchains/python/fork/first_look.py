@@ -5,7 +5,7 @@ from __future__ import annotations
 import posixpath
 import time
 from collections.abc import Callable, Iterator, Sequence
-from itertools import accumulate, starmap
+from itertools import accumulate, islice, starmap
 
 from analyzers.execution.bench import Bench
 from analyzers.mutation.guesses import Guesses, bare_name
@@ -37,15 +37,37 @@ class FirstLook:
         self._guesses = guesses
         self._onlooker = observer.job.onlooker
         self._due_seconds = sum(ledger.expected_seconds(_due_tests(observer)))
-        self._is_slow = self._due_seconds > _SLOW_SECONDS
+        self._is_slow = False  # Only the last round shows what is no more than likely.
         is_useful = self._due_seconds > _WORTHWHILE_SECONDS and observer.load.can_fork
         self._mutants = self._onlooker.awaited() if is_useful and not observer.job.afresh else ()
+        self._open = {mutant.id: mutant for mutant in self._mutants}
         self._files = sorted({mutant.file for mutant in self._mutants})
 
-    def observe(self, statements: Shelf) -> Observations | None:
+    def rounds(self, statements: Shelf) -> Iterator[Observations]:
+        """A few tests catch most mutants at once. Those that are left get more of them."""
+        least, most = _TESTS_SECONDS
+        if seen := self._observe(least, statements):
+            yield seen
+        self._is_slow = self._due_seconds > _SLOW_SECONDS
+        seconds = min(max(least, _TESTS_SHARE * self._due_seconds), most)
+        if (self._is_slow or (self._open and seconds > 2 * least)) and (
+            seen := self._observe(seconds, statements)
+        ):
+            yield seen
+
+    def judge(self, benches: Sequence[Bench], verdict_of: Callable[[Mutant, Bench], Verdict | None]) -> None:
+        deadline = time.monotonic() + max(_MUTANTS_FLOOR_SECONDS, _MUTANTS_SHARE * self._due_seconds)
+
+        def judge(mutant: Mutant, bench: Bench) -> None:
+            if time.monotonic() < deadline and (verdict := verdict_of(mutant, bench)):
+                bench.require_room(verdict.output)
+                self._show(mutant, verdict)
+
+        judge_each(list(self._open.values()), benches, judge)
+
+    def _observe(self, seconds: float, statements: Shelf) -> Observations | None:
         """None if there is nothing to look at. A test that fails here is left out."""
-        observer, (least, most) = self._observer, _TESTS_SECONDS
-        seconds = min(least + _TESTS_SHARE * max(0, self._due_seconds - _SLOW_SECONDS), most)
+        observer = self._observer
         nearest = list(dict.fromkeys(self._nearest_tests())) if self._mutants else []
         if not (chosen := self._within(nearest, seconds)):
             return None
@@ -57,18 +79,9 @@ class FirstLook:
             self._show_coverage(seen, statements)
         return seen
 
-    def judge(self, benches: Sequence[Bench], verdict_of: Callable[[Mutant, Bench], Verdict | None]) -> None:
-        deadline = time.monotonic() + max(_MUTANTS_FLOOR_SECONDS, _MUTANTS_SHARE * self._due_seconds)
-
-        def judge(mutant: Mutant, bench: Bench) -> None:
-            if time.monotonic() < deadline and (verdict := verdict_of(mutant, bench)):
-                bench.require_room(verdict.output)
-                self._show(mutant, verdict)
-
-        judge_each(self._mutants, benches, judge)
-
     def _show(self, mutant: Mutant, verdict: Verdict) -> None:
         if verdict.status is not Status.SURVIVED:
+            del self._open[mutant.id]
             # A test with no record has never been seen to pass in the suite's own order.
             self._onlooker.note_verdict(mutant, verdict, is_final=verdict.tests[0] in self._ledger.records)
         elif self._is_slow:
@@ -100,7 +113,9 @@ class FirstLook:
         functions = set(starmap(code_token, _outer_functions(self._mutants)))
         entering = [test for test in records if not functions.isdisjoint(test.hits)]
         # Several orders at once, so that each mutant's own last killer comes before anyone's second guess.
-        rankings = [self._guesses.rank(mutant, entering) for mutant in self._mutants[:_RANKED_MUTANTS]]
+        rankings = [
+            self._guesses.rank(mutant, entering) for mutant in islice(self._open.values(), _RANKED_MUTANTS)
+        ]
         yield from (test.name for place in zip(*rankings, strict=True) for test in place)
         if self._is_slow:
             modules = {code_token(file, "") for file in self._files}

@@ -151,7 +151,7 @@ class ForkRoute(Route):
 
     def _look_first(self, observer: Observer, last: Findings | None) -> None:
         look = FirstLook(observer, self._guesses)
-        if seen := look.observe(self._statements):
+        for seen in look.rounds(self._statements):
             self._convene(seen, seen.load.seconds + sum(self._ledger.expected_seconds(self._ledger.tests)))
             look.judge(observer.benches[: last.workers if last else 1], self._quick_verdict)
 
