@@ -74,6 +74,7 @@ def time_save(root, language, file):
     views = []
     settings = load_settings(root, max_workers=2)
     with Workspace(settings, on_view=lambda view: views.append((time.perf_counter(), view))) as workspace:
+        workspace.board.keeps_stale = True  # As in the app, which alone asks for early verdicts.
         workspace.scan()
         unit = median_function(workspace.facts[file], lines)
         settle(workspace, unit)
