@@ -102,10 +102,13 @@ class Baseline:
         """Raises Broken if the project's own runner fails too."""
         if all(map(is_clean, answers)):
             return True
-        failures = {name: output for answer in answers for name, output in failures_of(answer).items()}
-        self._observer.job.onlooker.note_failures(failures)
-        self._observer.diagnosis.confirm(failures)
+        self._confirm({name: output for answer in answers for name, output in failures_of(answer).items()})
         return False
+
+    def _confirm(self, failures: dict[str, str]) -> frozenset[str]:
+        """They are shown first, since the runner's opinion takes the whole suite."""
+        self._observer.job.onlooker.note_failures(failures)
+        return self._observer.diagnosis.confirm(failures)
 
     def _observe_all(self) -> None:
         self._note_done([])
@@ -171,8 +174,7 @@ class Baseline:
 
     def _sort_out(self, answers: list[Message]) -> list[Record]:
         observer, diagnosis, observed = self._observer, self._observer.diagnosis, answers[0]
-        observer.job.onlooker.note_failures(failures_of(observed))
-        broken = diagnosis.confirm(failures_of(observed))
+        broken = self._confirm(failures_of(observed))
         if all(
             "failures" in answer and answer["failures"].keys() == broken == set(diagnosis.plain.failed)
             for answer in answers

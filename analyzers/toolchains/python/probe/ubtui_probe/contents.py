@@ -69,9 +69,8 @@ def _as_one_part(subject: Any) -> Parts | None:
     values = subject.values() if type(subject) is dict else ()
     if not _STORABLE.issuperset(map(type, chain(subject, values))):
         return None
-    return {
-        "all": ("all", digest(marshal.dumps(subject, 2)))
-    }  # This version has one spelling for each value.
+    packed = marshal.dumps(subject, 2)  # This version has one spelling for each value.
+    return {"all": ("all", digest(packed))}
 
 
 def _holds_more_than_attributes(kind: type) -> bool:
